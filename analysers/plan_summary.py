@@ -1,0 +1,149 @@
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from mtriage import Analyser, Batch, Detection, Element, Findings, Overview, Result, Sentence, hookimpl
+from mtriage.pack.pack import Pack
+from mtriage.synth.textbook import textbook_path
+
+PLACES = [
+    ["at the top left", "at the top", "at the top right"],
+    ["on the left", "in the centre", "on the right"],
+    ["at the bottom left", "at the bottom", "at the bottom right"],
+]
+DIRECTIONS = "up", "up and right", "right", "down and right", "down", "down and left", "left", "up and left"
+MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|#$")
+
+
+def words(label: str) -> str:
+    return label.replace("_", " ")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def tallied(labels: Counter[str]) -> str:
+    return listed([words(label) + f" ({count:,})" * (count > 1) for label, count in labels.most_common()])
+
+
+def cell(found: Detection, element: Element) -> tuple[int, int]:
+    """The row and column of the ninth of the sheet that holds the symbol's middle."""
+    left, top, right, bottom = found.box
+    shares = (top + bottom) / 2 / element.height, (left + right) / 2 / element.width
+    row, column = (min(max(int(3 * share), 0), 2) for share in shares)
+    return row, column
+
+
+def headline(detections: list[Detection]) -> str:
+    sure = Counter(found.label for found in detections if not found.uncertain)
+    doubtful = Counter(found.label for found in detections if found.uncertain)
+    if not detections:
+        return "No task symbols were found."
+    parts = [f"The plan shows {counted(sure.total(), 'task')}: {tallied(sure)}."] if sure else []
+    if doubtful:
+        opening = "It may also show" if sure else "No task is certain. It may show"
+        parts.append(f"{opening} {tallied(doubtful)}.")
+    return " ".join(parts)
+
+
+def sentence(found: Detection, element: Element, explain: bool) -> str:
+    row, column = cell(found, element)
+    text = f"{'possibly ' * found.uncertain}{words(found.label)} {PLACES[row][column]}"
+    if found.heading is not None:
+        text += f", pointing {DIRECTIONS[round(found.heading / 45) % 8]}"
+    text = text[0].upper() + text[1:] + (f": {found.meaning}." if explain and found.meaning else ".")
+    if found.dashed:
+        text += " It is dashed, so planned or on order."
+    if found.letter:
+        text += f" Its letter reads {found.letter}."
+    elif "glyph" in found.evidence:
+        text += " Its letter could not be read."
+    if found.uncertain and found.alternative:
+        text += f" It could also be {words(found.alternative)}."
+    return text
+
+
+def as_text(text: str) -> str:
+    return MARKDOWN.sub(lambda match: f"\\{match[0]}", " ".join(text.splitlines()))
+
+
+def overview_of(batch: Batch) -> tuple[list[str], dict[str, str]]:
+    """Paragraphs on the archive, and the pack that each label came from."""
+    statuses: Counter[str] = Counter()
+    sure: Counter[str] = Counter()
+    packs: dict[str, str] = {}
+    doubts = doubted = empty = 0
+    for result in batch:
+        statuses[result["status"]] += 1
+        detections = result["detections"]
+        sure.update(found["label"] for found in detections if not found["uncertain"])
+        packs |= {found["label"]: found["pack"] for found in detections if "pack" in found}
+        doubts += (count := sum(found["uncertain"] for found in detections))
+        doubted += count > 0
+        empty += result["status"] == "ok" and not detections
+    paragraphs = [f"{counted(statuses['ok'], 'overlay')} read, showing {counted(sure.total(), 'task')}"]
+    paragraphs[0] += f": {tallied(sure)}." if sure else "."
+    if doubts:
+        paragraphs.append(
+            f"{counted(doubts, 'doubtful symbol')} on {counted(doubted, 'overlay')} should be checked."
+        )
+    if empty:
+        paragraphs.append(f"No task symbols were found on {counted(empty, 'overlay')}.")
+    if others := [f"{statuses[status]:,} {status}" for status in ("failed", "skipped") if statuses[status]]:
+        paragraphs.append(f"Not read: {listed(others)}.")
+    return paragraphs, packs
+
+
+def section(result: Result) -> Iterator[str]:
+    yield from ("", f"## {as_text(result['id'])}", "")
+    if result["status"] != "ok":
+        yield f"{result['status'].capitalize()}: {as_text(result['reason'])}"
+    for said in result.get("summary", []):
+        yield f"- {as_text(said['text'])}" if "detection" in said else f"{as_text(said['text'])}\n"
+
+
+class PlanSummary(Analyser):
+    """Puts each overlay's tasks into words, and writes summary.md with an overview of the archive."""
+
+    name = "plan-summary"
+    needs = ("detections",)
+
+    def analyse(self, element: Element) -> Findings:
+        detections = element.detections
+        sentences, explained = [Sentence(text=headline(detections))], set()
+        for index, found in sorted(
+            enumerate(detections), key=lambda pair: (pair[1].uncertain, cell(pair[1], element), pair[1].box)
+        ):
+            sentences.append(
+                Sentence(text=sentence(found, element, found.label not in explained), detection=index)
+            )
+            explained.add(found.label)
+        return Findings(summary=sentences)
+
+    def finish(self, batch: Batch) -> Overview:
+        paragraphs, packs = overview_of(batch)
+
+        def lines() -> Iterator[str]:
+            yield "# Plans\n"
+            yield "\n\n".join(map(as_text, paragraphs))
+            for result in batch:
+                yield from section(result)
+
+        batch.write("summary.md", lines())
+        catalogues = {
+            folder: Pack(Path(folder) if folder else None).catalogue for folder in set(packs.values())
+        }
+        return Overview(
+            paragraphs, {label: textbook_path(catalogues[folder], label) for label, folder in packs.items()}
+        )
+
+
+@hookimpl
+def register_plugins() -> list[type]:
+    return [PlanSummary]

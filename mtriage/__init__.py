@@ -1,0 +1,52 @@
+"""The plugin API. Names load on first use, so that importing the package costs nothing."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mtriage.errors import InputError, SetupError, Skip
+    from mtriage.plugins.base import Analyser, Selector, hookimpl
+    from mtriage.plugins.batch import Batch, Overview, Result
+    from mtriage.plugins.element import Element, Sampling, SourceFile
+    from mtriage.plugins.findings import Detection, Findings, Sentence
+    from mtriage.plugins.folders import FolderOptions, FolderSelector
+    from mtriage.plugins.options import ExistingPath, Location, Options, must_exist
+    from mtriage.store.files import digest_of
+
+__all__ = [
+    "Analyser",
+    "Batch",
+    "Detection",
+    "Element",
+    "ExistingPath",
+    "Findings",
+    "FolderOptions",
+    "FolderSelector",
+    "InputError",
+    "Location",
+    "Options",
+    "Overview",
+    "Result",
+    "Sampling",
+    "Selector",
+    "Sentence",
+    "SetupError",
+    "Skip",
+    "SourceFile",
+    "digest_of",
+    "hookimpl",
+    "must_exist",
+]
+
+_HOMES = [
+    "errors",
+    "store.files",
+    *(f"plugins.{name}" for name in ("options", "findings", "element", "batch", "base", "folders")),
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'mtriage' has no attribute {name!r}")
+    homes = (import_module(f"mtriage.{home}") for home in _HOMES)
+    return next(getattr(home, name) for home in homes if hasattr(home, name))

@@ -1,0 +1,167 @@
+"""The commands and their options. Each imports its work late, so that --help is instant."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from mtriage.errors import SetupError, StoreError, describe
+
+app = typer.Typer(
+    help="Find the task symbols on hand-drawn overlays, and put each plan into words.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change an option, as in yolo.confidence=0.01."),
+]
+Workers = Annotated[int | None, Option(min=1, help="Worker processes. By default, one for each core.")]
+
+
+def show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"mtriage {version('mtriage')}")
+        raise typer.Exit
+
+
+@app.callback()
+def common(
+    version: Annotated[
+        bool, Option("--version", callback=show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path()) -> None:
+    """Write a commented config.yml and a few generated sample overlays."""
+    from mtriage.cli.starter import write_starter
+
+    write_starter(folder)
+
+
+@app.command()
+def run(
+    config: Path,
+    source: Annotated[Path | None, Option(help="Read this in place of the config's source.")] = None,
+    folder: Annotated[Path | None, Option(help="Write here in place of the config's folder.")] = None,
+    settings: Settings = None,
+    workers: Workers = None,
+    watch: Annotated[bool, Option("--watch", help="Keep the results current until Ctrl-C.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Check the config, list the files, write nothing.")
+    ] = False,
+    force: Annotated[bool, Option("--force", help="Analyse everything again.")] = False,
+    debug: Annotated[bool, Option("--debug", help="Run in this process, and stop at a traceback.")] = False,
+) -> None:
+    """Run a workflow: a selector and a chain of analysers."""
+    from mtriage.cli import running
+    from mtriage.config.document import Document
+    from mtriage.config.workflow import Overrides, load_workflow
+    from mtriage.engine.run import Settings
+    from mtriage.plugins.registry import Registry
+
+    workflow = load_workflow(Document.read(config), Overrides(source, folder, settings or ()), Registry())
+    if dry_run:
+        running.rehearse(workflow)
+    elif watch:
+        running.watch(workflow, Settings(workers, force, debug))
+    else:
+        raise typer.Exit(running.run_and_report(workflow, Settings(workers, force, debug)))
+
+
+@app.command()
+def plugins(name: Annotated[str | None, Argument(metavar="[NAME]")] = None) -> None:
+    """List the plugins, or one plugin's options."""
+    from mtriage.cli.listing import list_options, list_plugins
+
+    list_options(name) if name else list_plugins()
+
+
+@app.command()
+def doctor() -> None:
+    """Check this machine, and say how to mend it."""
+    from mtriage.cli.doctor import examine
+
+    raise typer.Exit(examine())
+
+
+@app.command()
+def synth(
+    folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("synthetic"),
+    count: Annotated[int, Option(min=1, help="How many overlays.")] = 100,
+    seed: Annotated[int, Option(help="The same seed gives the same data set.")] = 0,
+    catalogue: Annotated[Path | None, Option(help="Draw these symbols in place of the NATO ones.")] = None,
+) -> None:
+    """Draw a YOLO data set and a contact sheet from a catalogue."""
+    from mtriage.cli.console import progress, say
+    from mtriage.pack.pack import CATALOGUE, SHIPPED, read_catalogue
+    from mtriage.synth.dataset import write_dataset
+
+    symbols = read_catalogue(catalogue or SHIPPED / CATALOGUE)
+    with progress(count) as advance:
+        write_dataset(symbols, folder, count, seed, advance)
+    say(f"Wrote {folder / 'data.yaml'} and {folder / 'contact-sheet.png'}")
+
+
+@app.command()
+def train(
+    recipe: Path,
+    minutes: Annotated[float | None, Option(min=0, help="The time budget, in place of the recipe's.")] = None,
+    device: Annotated[str, Option(help="cpu, or cuda.")] = "cpu",
+    only: Annotated[
+        list[str] | None, Option(help="Do just this stage: detector, classifier, glyphs or score.")
+    ] = None,
+) -> None:
+    """Build a model pack from a recipe. Run it again to go on where it stopped."""
+    from mtriage.cli.console import say
+    from mtriage.pack.ultralytics import import_ultralytics
+    from mtriage.training.recipe import read_recipe
+
+    checked = read_recipe(recipe, minutes)
+    import_ultralytics()
+    from mtriage.training.build import build_pack
+
+    build_pack(checked, device, only or [], say)
+
+
+@app.command()
+def evaluate(
+    data: Annotated[Path, Argument(help="A YOLO data.yaml, or a folder that holds images/ and labels/.")],
+    config: Annotated[
+        Path | None, Option(help="Score this workflow's chain in place of the default one.")
+    ] = None,
+    split: Annotated[str, Option(help="The part of data.yaml to score on.")] = "val",
+    settings: Settings = None,
+    folder: Annotated[Path | None, Option(help="Keep the results and the report here.")] = None,
+    workers: Workers = None,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+) -> None:
+    """Score a workflow on labelled images."""
+    from mtriage.cli.scoring import score_workflow
+
+    raise typer.Exit(score_workflow(data, split, config, settings or [], folder, workers, as_json))
+
+
+def main() -> None:
+    """The one place where errors become exit statuses. Typer ends with 130 on Ctrl-C."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="mtriage")
+    except (SetupError, StoreError, OSError) as error:
+        if "--debug" in sys.argv:
+            raise
+        from mtriage.cli.console import warn
+
+        warn(f"Error: {describe(error)}")
+        sys.exit(1 if isinstance(error, StoreError) else 2)

@@ -1,0 +1,74 @@
+"""Output to the terminal. Text is never taken as markup, and control characters are shown, not sent."""
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+PLAIN_EVERY_SECONDS = 5
+
+
+def say(text: str = "", stream: TextIO | None = None) -> None:
+    stream = stream or sys.stdout
+    encoding = stream.encoding or "utf-8"
+    shown = CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+    print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+def warn(text: str) -> None:
+    say(text, sys.stderr)
+
+
+def table(header: Iterable[str], rows: Iterable[Iterable[object]], numeric: bool = False) -> None:
+    from rich.box import SIMPLE_HEAD
+    from rich.console import Console
+    from rich.table import Table
+
+    grid = Table(box=SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=numeric)
+    for column, title in enumerate(header):
+        grid.add_column(title, justify="right" if numeric and column else "left", overflow="fold")
+    for row in rows:
+        grid.add_row(*map(str, row))
+    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(
+        grid
+    )
+
+
+@contextmanager
+def progress(total: int | None) -> Iterator[Callable[..., None]]:
+    """Gives a function that takes how many are done and, if it has changed, the total."""
+    began = shown = time.monotonic()
+
+    def pace(done: int) -> str:
+        rate = done / max(time.monotonic() - began, 1e-3)
+        left = (
+            f", {time.strftime('%H:%M:%S', time.gmtime((total - done) / rate))} left"
+            if total and 0 < done <= total
+            else ""
+        )
+        return f"{done:,}{f' of {total:,}' if total else ''}, {rate:.1f}/s{left}"
+
+    def advance(done: int, new_total: int | None = None) -> None:
+        nonlocal total, shown
+        total = new_total or total
+        if bar:
+            bar.update(bar.task_ids[0], completed=done, total=total, description=pace(done))
+        elif time.monotonic() - shown >= PLAIN_EVERY_SECONDS:
+            shown = time.monotonic()
+            warn(pace(done))
+
+    if not sys.stderr.isatty():
+        bar = None
+        yield advance
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn
+
+    with Progress(
+        SpinnerColumn(), BarColumn(), "{task.description}", console=Console(stderr=True), transient=True
+    ) as bar:
+        bar.add_task("starting", total=total)
+        yield advance

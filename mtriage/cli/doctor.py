@@ -1,0 +1,84 @@
+"""What `mtriage doctor` checks."""
+
+import platform
+import shutil
+from importlib.util import find_spec
+
+from mtriage.cli.console import table
+from mtriage.errors import describe
+
+EXTRAS = {
+    "heic": ("pillow_heif", "HEIC photos"),
+    "raw": ("rawpy", "camera RAW files"),
+    "train": ("ultralytics", "training and .pt models"),
+}
+LOW_DISK = 10**9
+
+Row = tuple[str, str, str]
+
+
+def check_pack() -> Row:
+    import numpy as np
+
+    from mtriage.engine.pool import core_count
+    from mtriage.pack.pack import NETWORKS, Pack
+    from mtriage.pack.views import CROP_SIDE
+
+    pack = Pack()
+    pack.load()
+    for name in NETWORKS:
+        pack.network(name)(np.zeros((1, 1, CROP_SIDE, CROP_SIDE), np.float32))
+    return (
+        "ok",
+        "Model pack",
+        f"{len(pack.catalogue.labels)} symbols; its networks run, on {core_count()} cores",
+    )
+
+
+def check_tesseract() -> Row:
+    import pytesseract
+
+    from mtriage.media import tesseract
+
+    if not tesseract.identity():
+        return (
+            "optional",
+            "Tesseract",
+            f"missing, so the glyph reader reads letters alone; {tesseract.REMEDY}",
+        )
+    if problem := tesseract.fault():
+        return "optional", "Tesseract", problem
+    return "ok", "Tesseract", str(pytesseract.get_tesseract_version())
+
+
+def examine() -> int:
+    from mtriage.plugins.registry import Registry
+
+    registry = Registry()
+    rows: list[Row] = [
+        ("ok", "Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}")
+    ]
+    rows += [
+        ("broken", "Plugin", f"{problem}; reinstall or remove it") for problem in registry.broken.values()
+    ]
+    rows.append(("ok", "Plugins", ", ".join(sorted(plugin.name for plugin in registry.plugins))))
+    for subject, check in (("Model pack", check_pack), ("Tesseract", check_tesseract)):
+        try:
+            rows.append(check())
+        except (Exception, SystemExit) as error:
+            rows.append(("broken", subject, f"{describe(error)}; reinstall it"))
+    for extra, (module, purpose) in EXTRAS.items():
+        remedy = f"for {purpose}: pip install 'mtriage[{extra}]'"
+        rows.append(
+            ("ok", f"Extra {extra}", purpose) if find_spec(module) else ("optional", f"Extra {extra}", remedy)
+        )
+    free = shutil.disk_usage(".").free
+    rows.append(
+        (
+            "ok" if free > LOW_DISK else "low",
+            "Disk",
+            f"{free / 1e9:.1f} GB free here; a result takes about 0.3 MB",
+        )
+    )
+    table(("State", "Part", "Detail"), rows)
+    return 2 if any(state == "broken" for state, _, _ in rows) else 0

@@ -1,0 +1,49 @@
+"""What `mtriage plugins` shows."""
+
+import inspect
+import json
+from typing import Literal, get_args, get_origin
+
+from mtriage.cli.console import say, table, warn
+from mtriage.plugins.base import Analyser, Plugin
+from mtriage.plugins.registry import Registry, kind_of, options_of
+
+
+def purpose(plugin: type[Plugin]) -> str:
+    return inspect.cleandoc(plugin.__doc__ or "").partition("\n")[0]
+
+
+def option_rows(plugin: type[Plugin]) -> list[tuple[str, str, str]]:
+    rows = []
+    for name, field in options_of(plugin).model_fields.items():
+        default = (
+            "required"
+            if field.is_required()
+            else json.dumps(field.get_default(call_default_factory=True), default=str)
+        )
+        choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+        listed = f" One of {', '.join(map(str, choices))}." if choices else ""
+        rows.append(
+            (name, "" if default == "null" else default.strip('"'), (field.description or "") + listed)
+        )
+    return rows
+
+
+def list_plugins() -> None:
+    registry = Registry()
+    ordered = sorted(registry.plugins, key=lambda plugin: (issubclass(plugin, Analyser), plugin.name))
+    table(
+        ("Name", "Kind", "From", "What it does"),
+        [(p.name, kind_of(p), registry.plugins[p], purpose(p)) for p in ordered],
+    )
+    for problem in registry.broken.values():
+        warn(f"Note: {problem}")
+
+
+def list_options(name: str) -> None:
+    plugin = Registry().find(name, Plugin)
+    say(f"{plugin.name} ({kind_of(plugin)}): {purpose(plugin)}\n")
+    if rows := option_rows(plugin):
+        table(("Option", "Default", "Meaning"), rows)
+    else:
+        say("It has no options.")

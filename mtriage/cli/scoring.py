@@ -1,0 +1,113 @@
+"""What `mtriage evaluate` does and shows."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import asdict
+from importlib.resources import files
+from pathlib import Path
+
+from mtriage.cli.console import say, table, warn
+from mtriage.cli.running import reasons, run_once
+from mtriage.config.document import Document
+from mtriage.config.workflow import Overrides, load_workflow
+from mtriage.datasets.yolo import Labelled, read_split
+from mtriage.engine.jobs import readable
+from mtriage.engine.run import Settings
+from mtriage.errors import SetupError
+from mtriage.evaluation.metrics import Guess, Page, Scores, score
+from mtriage.plugins.base import Selector
+from mtriage.plugins.element import SourceFile
+from mtriage.plugins.options import Options
+from mtriage.plugins.registry import Registry
+from mtriage.store.cache import Cache
+
+
+class Listed(Selector):
+    """The images of a data set."""
+
+    name = "labelled"
+
+    def __init__(self, images: dict[str, Labelled], folder: Path) -> None:
+        super().__init__(Options())
+        self.images, self.folder = images, folder
+
+    def select(self) -> Iterator[SourceFile]:
+        return (SourceFile(labelled.image, name) for name, labelled in self.images.items())
+
+
+def pages(cache: Cache, images: dict[str, Labelled]) -> Iterator[Page]:
+    for line, weak in cache.rows("result, weak"):
+        result = json.loads(line)
+        if result.get("page", 1) > 1 or "time" in result:
+            raise SetupError(f"{result['source']} holds several pictures, and its labels can be for only one")
+        guesses = [
+            Guess(found["label"], found["score"], found["box"], reported, found["uncertain"])
+            for reported, group in ((True, result["detections"]), (False, json.loads(weak)))
+            for found in group
+        ]
+        # An image that could not be read still counts, with every symbol missed.
+        yield Page(images[result["source"]].boxes(result.get("width", 1), result.get("height", 1)), guesses)
+
+
+def show(scores: Scores) -> None:
+    rows = [*scores.classes.items(), ("all", scores.overall)]
+    table(
+        ("Class", "True", "Found", "Precision", "Recall", "F1", "mAP50", "mAP50-95"),
+        [
+            (
+                label,
+                row.true,
+                row.found,
+                *(
+                    "-" if value is None else f"{value:.3f}"
+                    for value in (row.precision, row.recall, row.f1, row.map50, row.map50_95)
+                ),
+            )
+            for label, row in rows
+        ],
+        numeric=True,
+    )
+    labels = list(scores.confusion)
+    say("\nConfusion matrix: a row for what is there, a column for what was found")
+    table(
+        ("", *(str(number) for number in range(1, len(labels) + 1))),
+        [
+            (f"{n:2} {true}", *(scores.confusion[true].get(found, ".") for found in labels))
+            for n, true in enumerate(labels, 1)
+        ],
+        numeric=True,
+    )
+    say(f"\n{scores.images} images. Precision, recall and F1 are at IoU 0.5 and the workflow's cut-off.")
+    say(f"Not marked uncertain: {scores.certain} detections, {scores.certain_right} of them right.")
+
+
+def score_workflow(
+    data: Path,
+    split: str,
+    config: Path | None,
+    settings: list[str],
+    folder: Path | None,
+    workers: int | None,
+    as_json: bool,
+) -> int:
+    labelled = read_split(data, split)
+    unique = len({item.image.name for item in labelled}) == len(labelled)
+    images = {readable(item.image.name if unique else item.image.as_posix()): item for item in labelled}
+    default = files(__package__).joinpath("config.yml").read_bytes()
+    document = Document.read(config) if config else Document("the default config", default, Path.cwd())
+    document.put(("select",), {"name": "local", "config": {"source": str(labelled[0].image)}})
+    with tempfile.TemporaryDirectory(prefix="mtriage-") as scratch:
+        workflow = load_workflow(document, Overrides(None, folder or Path(scratch), settings), Registry())
+        workflow.selector = Listed(images, workflow.folder)
+        tally = run_once(workflow, Settings(workers))
+        with closing(Cache(workflow.folder)) as cache:
+            scores = score(list(pages(cache, images)))
+    for line in reasons(tally):
+        warn(line)
+    if as_json:
+        print(json.dumps(asdict(scores), indent=2))
+    else:
+        show(scores)
+    return int(bool(tally.counts["failed"]))

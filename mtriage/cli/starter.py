@@ -1,0 +1,33 @@
+"""What `mtriage init` writes."""
+
+from importlib.resources import files
+from pathlib import Path
+from random import Random
+
+from PIL import Image
+
+from mtriage.cli.console import say
+from mtriage.errors import SetupError
+from mtriage.pack.pack import Pack
+from mtriage.synth.dataset import draw_page
+
+SAMPLES = {
+    "attack.png": ["main_attack", "support_by_fire", "attack_by_fire", "seize", "fix"],
+    "defence.png": ["guard", "block", "counterattack", "retain", "ambush"],
+    "withdrawal.png": ["withdraw", "screen", "delay", "disrupt"],
+}
+
+
+def write_starter(folder: Path) -> None:
+    config, samples = folder / "config.yml", folder / "samples"
+    if config.exists():
+        raise SetupError(f"{config} exists already; name another folder")
+    samples.mkdir(parents=True, exist_ok=True)
+    catalogue = Pack().catalogue
+    for name, labels in SAMPLES.items():
+        if not (samples / name).exists():
+            Image.fromarray(255 - draw_page(catalogue, Random(name), labels, tidy=True).ink).save(
+                samples / name
+            )
+    config.write_bytes(files(__package__).joinpath("config.yml").read_bytes())
+    say(f"Wrote {config} and {len(SAMPLES)} sample overlays. Next: mtriage run {config}")

@@ -1,0 +1,1 @@
+"""Reads a config file and checks it against the plugins that it names."""

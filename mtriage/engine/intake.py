@@ -1,0 +1,196 @@
+"""Turns what a selector yields into jobs. For a selector that keeps, by way of a safe copy."""
+
+import errno
+import stat
+import time
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from mtriage.engine.chain import key_of
+from mtriage.engine.jobs import Job, id_of, readable
+from mtriage.errors import InputError, Skip, SourceError, describe
+from mtriage.media import decode
+from mtriage.plugins.base import Selector
+from mtriage.plugins.element import Place, SourceFile
+from mtriage.store.cache import Cache
+from mtriage.store.files import stamp_of
+from mtriage.store.originals import FOLDER, Original, Originals
+
+LOOK_AHEAD = 10_000
+
+
+def selection(selector: Selector) -> Iterator[SourceFile]:
+    """What the selector yields, less the output of this very run."""
+    outputs = tuple(
+        str(selector.folder / name / "_")[:-1] for name in ("previews", ".mtriage", FOLDER, selector.name)
+    )
+    try:
+        for file in selector.select():
+            if not str(file.path).startswith(outputs) or not is_output(file.path, selector):
+                yield file
+    except Exception as error:
+        raise SourceError(f"{selector.name}: {describe(error)}") from error
+
+
+def is_output(path: Path, selector: Selector) -> bool:
+    top, *rest = path.relative_to(selector.folder).parts
+    return top != selector.name or rest[0] == "derived"
+
+
+def extends(new: Path, old: Path) -> bool:
+    """Whether one file is the other with pages added."""
+    try:
+        before, after = decode.list_parts(old, every=1), decode.list_parts(new, every=1)
+        return (
+            after[0].page is not None
+            and len(after) > len(before)
+            and all(
+                np.array_equal(
+                    decode.read_part(old, before[at].page).pixels,
+                    decode.read_part(new, after[at].page).pixels,
+                )
+                for at in {0, len(before) - 1}
+            )
+        )
+    except (InputError, Skip, OSError):
+        return False
+
+
+class Intake:
+    """One for a whole run. After its first pass it yields only what has changed."""
+
+    def __init__(self, selector: Selector, route: tuple[int, ...], cache: Cache) -> None:
+        self.selector, self.route, self.cache = selector, route, cache
+        self.originals = Originals(cache.folder) if selector.keeps else None
+        self.stamps: dict[str, str] = {}
+        self.touched: set[str] | None = None
+        """The files whose results this pass may have changed; None, for all, in the first pass."""
+        self.kept: list[SourceFile] = []
+        self.total: int | None = None
+
+    def close(self) -> None:
+        if self.originals:
+            self.originals.close()
+
+    def jobs(self) -> Iterator[Job]:
+        present: dict[str, str] = {}
+        files = (file for file in selection(self.selector) if self.has_changed(file, present))
+        if self.originals:
+            jobs = self.keep(self.originals, files, present)
+        else:
+            jobs = (self.job(id_of(file.source), file) for file in self.counted(files))
+        for job in jobs:
+            self.touch(job.file)
+            yield job
+        for source in self.stamps.keys() - present.keys():
+            # A kept file's results stay. A row for a file that could not be kept goes with it.
+            self.touch(f"{id_of(source)}~0" if self.selector.keeps else id_of(source))
+        self.stamps = present
+
+    def settle(self) -> None:
+        """The results of the pass are stored."""
+        self.touched, self.kept = set(), []
+
+    def counted(self, files: Iterator[SourceFile]) -> Iterator[SourceFile]:
+        """Read ahead, within bounds, so that there is a total to tell the time left by."""
+        ahead: deque[SourceFile] = deque()
+        self.total = None
+        for count, file in enumerate(files, start=1):  # noqa: B007
+            ahead.append(file)
+            if len(ahead) > LOOK_AHEAD:
+                yield ahead.popleft()
+        self.total = count if ahead else 0
+        while ahead:
+            yield ahead.popleft()
+
+    def touch(self, file: str) -> None:
+        if self.touched is not None:
+            self.touched.add(file)
+
+    def has_changed(self, file: SourceFile, present: dict[str, str]) -> bool:
+        if not (self.selector.watching or self.selector.keeps):
+            return True
+        try:
+            present[file.source] = file.problem or stamp_of(file.path.stat())
+        except OSError as error:
+            present[file.source] = describe(error)
+        return self.stamps.get(file.source) != present[file.source]
+
+    def job(self, name: str, file: SourceFile) -> Job:
+        job = Job(
+            name,
+            Place(name, readable(file.source), file.path, self.selector.sampling),
+            file.provenance,
+            self.route,
+        )
+        try:
+            job.problem, job.companion = file.problem, file.companion
+            if not job.problem:
+                job.stamp, digest, modified = self.identify(file.path)
+                job.key = key_of(digest, str(tuple(self.selector.sampling)))
+                job.day = file.provenance.get("captured", "")[:10] or time.strftime(
+                    "%Y-%m-%d", time.localtime(modified)
+                )
+        except OSError as error:
+            job.problem = f"it cannot be read: {error.strerror}"
+        return job
+
+    def identify(self, path: Path) -> tuple[str, str, float]:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(errno.EINVAL, "not a regular file")
+        return stamp_of(status), self.cache.digest(path, status), status.st_mtime
+
+    def keep(
+        self, originals: Originals, files: Iterator[SourceFile], present: dict[str, str]
+    ) -> Iterator[Job]:
+        """Copy what is new, and work from the copies."""
+        offered, started = list(files), set()
+        self.total = len(offered) + sum(1 for old in originals if old.source not in present) * (
+            self.touched is None
+        )
+        sources = {readable(source) for source in present} if offered else set()
+
+        def job(original: Original) -> Job:
+            started.add(original.id)
+            copy = SourceFile(originals.path(original.copy), original.source, original.provenance)
+            copy.companion = original.companion
+            return self.job(original.id, copy)
+
+        for file in offered:
+            try:
+                if file.problem:
+                    raise InputError(file.problem)
+                original = self.take(originals, file, sources)
+            except (InputError, OSError) as error:
+                if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                    raise
+                file.problem = error.strerror if isinstance(error, OSError) else str(error)
+                yield self.job(f"{id_of(file.source)}~0", file)
+                continue
+            self.touch(f"{id_of(file.source)}~0")
+            self.kept.append(file)
+            if original.id not in started:
+                yield job(original)
+        if self.touched is None:
+            yield from (job(original) for original in originals if original.id not in started)
+
+    def take(self, originals: Originals, file: SourceFile, sources: set[str]) -> Original:
+        source, digest = readable(file.source), self.identify(file.path)[1]
+        alike = originals.with_content(digest)
+        known = [old for old in alike if old.source == source or self.selector.keeps == "contents"]
+        if known:
+            copy = originals.path(known[0].copy)
+            if not copy.exists() or self.identify(copy)[1] != digest:
+                originals.copy(file.path, known[0].copy, digest)
+            return known[0]
+        renamed = [old for old in alike if old.source not in sources][:1]
+        grown = [old for old in originals.named(source)[-1:] if extends(file.path, originals.path(old.copy))]
+        original = Original("", source, digest, "", file.provenance, file.companion)
+        originals.add(id_of(file.source), file.path, original, renamed + grown)
+        for old in renamed + grown:
+            self.touch(old.id)
+        return original

@@ -1,0 +1,139 @@
+"""One run of a workflow: the lock on its folder, its passes over the source, and its outputs."""
+
+import errno
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+
+from filelock import FileLock, Timeout
+
+from mtriage.config.workflow import Workflow
+from mtriage.engine.chain import Chain
+from mtriage.engine.intake import Intake
+from mtriage.engine.pool import InProcess, ProcessPool, core_count
+from mtriage.engine.scheduler import Scheduler, Tally
+from mtriage.errors import SetupError, SourceError, StoreError, describe
+from mtriage.plugins.batch import Batch, Overview
+from mtriage.report.page import write_report
+from mtriage.store.cache import CACHE, Cache
+from mtriage.store.database import PRIVATE_FOLDER
+from mtriage.store.files import write_lines
+
+POLL_SECONDS = 0.5
+
+
+@dataclass
+class Settings:
+    """How to run. None of it changes a result."""
+
+    workers: int | None = None
+    force: bool = False
+    debug: bool = False
+
+
+@contextmanager
+def locked(workflow: Workflow) -> Iterator[None]:
+    try:
+        (workflow.folder / PRIVATE_FOLDER).mkdir(parents=True, exist_ok=True)
+        lock = FileLock(workflow.folder / PRIVATE_FOLDER / "lock").acquire(timeout=0)
+    except Timeout as error:
+        raise SetupError(
+            f"another run is using {workflow.folder}; wait for it, or choose another folder"
+        ) from error
+    except OSError as error:
+        raise SetupError(f"the results folder cannot be written: {describe(error)}") from error
+    with lock:
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            if isinstance(error, sqlite3.DatabaseError) and error.sqlite_errorname in (
+                "SQLITE_NOTADB",
+                "SQLITE_CORRUPT",
+            ):
+                raise SetupError(
+                    f"a database in {workflow.folder} is damaged; if it is {CACHE}, delete it and run again"
+                ) from error
+            full = isinstance(error, OSError) and error.errno == errno.ENOSPC
+            cause = (
+                "the disk is full"
+                if full
+                else str(error)
+                if isinstance(error, sqlite3.Error)
+                else describe(error)
+            )
+            raise StoreError(
+                f"cannot write to {workflow.folder}: {cause}. Run again to go on from here."
+            ) from error
+
+
+class Run:
+    """Enter it, then make one pass, or watch."""
+
+    def __init__(self, workflow: Workflow, settings: Settings) -> None:
+        self.workflow, self.settings = workflow, settings
+
+    @contextmanager
+    def opened(self) -> Iterator["Run"]:
+        workflow, settings = self.workflow, self.settings
+        chain = Chain(workflow.analysers)
+        size = settings.workers or core_count()
+        executor = (
+            InProcess(chain.steps) if settings.debug else ProcessPool(chain.steps, size, workflow.timeout)
+        )
+        with locked(workflow), ExitStack() as stack:
+            self.cache = stack.enter_context(closing(Cache(workflow.folder)))
+            self.intake = stack.enter_context(closing(Intake(workflow.selector, chain.route(0), self.cache)))
+            stack.callback(executor.close)
+            self.cache.begin(workflow.resolved())
+            since = self.cache.run if settings.force else 0
+            self.scheduler = Scheduler(chain, self.cache, executor, workflow.selector.name, since)
+            try:
+                yield self
+            except KeyboardInterrupt:
+                self.cache.commit()
+                raise
+
+    def once(self, report: Callable[[Tally], None]) -> Tally | None:
+        """One pass over the source. None if it is not the first, and nothing has changed."""
+        tally = self.scheduler.tally = Tally()
+        self.scheduler.run(self.intake.jobs(), report)
+        if self.intake.touched is not None and not self.intake.touched:
+            return None
+        self.cache.sweep(self.intake.touched)
+        self.cache.commit()
+        self.publish(tally)
+        if self.intake.kept:
+            self.workflow.selector.stored(self.intake.kept)
+        self.intake.settle()
+        self.cache.begin(self.workflow.resolved())
+        self.cache.commit()
+        return tally
+
+    def watch(self) -> Iterator[tuple[Tally | None, list[str]]]:
+        """Passes without end, each with its tally if it changed anything, and with the selector's notes."""
+        while True:
+            began = time.monotonic()
+            try:
+                tally = self.once(lambda tally: None)
+            except SourceError as error:  # A share that is down, or a card that is out.
+                yield None, [f"{error}; waiting for it"]
+            else:
+                yield tally, self.workflow.selector.notes()
+                began = time.monotonic() if tally else began
+            time.sleep(max(POLL_SECONDS, time.monotonic() - began))
+
+    def publish(self, tally: Tally) -> None:
+        folder, overview = self.workflow.folder, Overview()
+        write_lines(folder / "results.jsonl", self.cache.lines())
+        for analyser in self.workflow.analysers:
+            try:
+                finished = analyser.finish(Batch(self.cache.results, folder)) or Overview()
+                overview.paragraphs += finished.paragraphs
+                overview.drawings |= finished.drawings
+            except Exception as error:
+                if self.settings.debug or (isinstance(error, OSError) and error.errno == errno.ENOSPC):
+                    raise
+                tally.problems.append(f"{analyser.name} could not finish the batch: {describe(error)}")
+        write_report(folder, self.cache, overview)

@@ -1,0 +1,194 @@
+"""Decides what is left to do for each element, hands it out, and stores what comes back."""
+
+import itertools
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from mtriage.engine.chain import Chain, key_of
+from mtriage.engine.jobs import Job
+from mtriage.engine.tasks import Executor, Found, Outcome, Task, fold, is_final
+from mtriage.errors import SetupError
+from mtriage.store.cache import Cache
+from mtriage.store.files import portable, stamp_of
+
+COMMIT_SECONDS = 0.5
+MOST_LISTED = 10
+MOST_TWINS = 1000
+
+
+@dataclass
+class Tally:
+    """Elements by how they ended: done, reused, skipped or failed."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    reasons: dict[str, list[tuple[str, str]]] = field(default_factory=lambda: {"failed": [], "skipped": []})
+    extra: int = 0
+    """How many more elements than files there are."""
+    problems: list[str] = field(default_factory=list)
+
+    def add(self, ending: str, element: str, reason: str | None) -> None:
+        self.counts[ending] += 1
+        if reason and len(self.reasons[ending]) < MOST_LISTED:
+            self.reasons[ending].append((element, reason))
+
+
+@dataclass(slots=True)
+class Flight:
+    """A task that is out, with the jobs for equal content that wait for it."""
+
+    job: Job
+    known: list[Found]
+    key: bytes
+    twins: list[Job] = field(default_factory=list)
+
+
+class Scheduler:
+    """Findings from runs before `since` are not used."""
+
+    def __init__(self, chain: Chain, cache: Cache, executor: Executor, selector: str, since: int) -> None:
+        self.chain, self.cache, self.executor, self.selector, self.since = (
+            chain,
+            cache,
+            executor,
+            selector,
+            since,
+        )
+        self.flights: dict[int, Flight] = {}
+        self.by_key: dict[bytes, Flight] = {}
+        self.sources: list[Iterator[Job]] = []
+        self.numbers = itertools.count()
+        self.twins = 0
+        self.tally = Tally()
+
+    def run(self, jobs: Iterable[Job], report: Callable[[Tally], None]) -> None:
+        self.sources.insert(0, iter(jobs))
+        committed = time.monotonic()
+        while self.sources or self.flights:
+            if self.sources and self.executor.has_room() and self.twins < MOST_TWINS:
+                job = next(self.sources[-1], None)
+                if job is None:
+                    self.sources.pop()
+                else:
+                    self.start(job)
+            else:
+                for outcome in self.executor.collect():
+                    self.land(outcome)
+            if time.monotonic() - committed > COMMIT_SECONDS:
+                self.cache.commit()
+                committed = time.monotonic()
+                report(self.tally)
+        self.cache.commit()
+
+    def start(self, job: Job) -> None:
+        if job.problem or job.companion:
+            self.record(job, {}, job.problem, job.companion)
+            return
+        known: list[Found] = []
+        key = job.key
+        for index in job.route:
+            shared = key_of(key, self.chain.steps[index].signature)
+            for candidate in (shared, key_of(shared, job.place.id)):
+                if (found := self.cache.finding(candidate, self.since)) is not None:
+                    break
+            else:
+                self.send(Flight(job, known, key))
+                return
+            known.append(found)
+            key = candidate
+            if is_final(found):
+                break
+        self.conclude(job, known, key)
+
+    def send(self, flight: Flight) -> None:
+        job = flight.job
+        if not job.alone and (twin := self.by_key.get(flight.key)):
+            twin.twins.append(job)
+            self.twins += 1
+            return
+        number = next(self.numbers)
+        self.flights[number] = self.by_key[flight.key] = flight
+        self.executor.submit(
+            Task(number, job.place, job.stamp, job.route, flight.known, job.state, job.pixels)
+        )
+
+    def land(self, outcome: Outcome) -> None:
+        if outcome.fatal:
+            raise SetupError(outcome.failure)
+        flight = self.flights.pop(outcome.number)
+        if self.by_key.get(flight.key) is flight:
+            del self.by_key[flight.key]
+        job, key, named = flight.job, flight.key, False
+        if outcome.blobs:
+            self.cache.keep_blobs(outcome.blobs)
+        for index, found in zip(job.route[len(flight.known) :], outcome.found, strict=False):
+            key = key_of(key, self.chain.steps[index].signature)
+            if found.get("named"):
+                key, named = key_of(key, job.place.id), True
+            self.cache.keep_finding(key, found)
+        job.worked = True
+        self.conclude(job, flight.known + outcome.found, key, outcome.failure)
+        self.twins -= len(flight.twins)
+        for twin in flight.twins:
+            twin.worked = True
+            twin.alone = named or outcome.failure is not None
+        if flight.twins:
+            self.sources.append(iter(flight.twins))
+
+    def conclude(self, job: Job, findings: list[Found], key: bytes, failure: str | None = None) -> None:
+        """Publish the files among the findings, then store the result or start the children."""
+        state = job.state
+        for index, found in zip(job.route, findings, strict=False):
+            step = self.chain.steps[index].name
+            state = fold(state, step, found)
+            if "preview" in found:
+                state["preview"] = f"previews/{key_of(job.place.id, found['preview']).hex()}.jpg"
+                self.cache.publish(job.file, state["preview"], found["preview"])
+            for file, digest in found.get("files", {}).items():
+                relative = self.derived(job, index, file)
+                self.cache.publish(job.file, relative, digest)
+                state["files"] = [*state.get("files", []), relative]
+        last = findings[-1] if findings else {}
+        if "parts" in last or "children" in last:
+            self.tally.extra += len(last.get("parts") or last["children"]) - 1
+            self.sources.append(self.children(job, len(findings), last, key, state))
+        else:
+            self.record(job, state, failure, last.get("skip"))
+
+    def derived(self, job: Job, index: int, name: str) -> str:
+        return portable(f"{self.selector}/derived/{self.chain.steps[index].name}/{job.place.id}/{name}")
+
+    def record(self, job: Job, state: Found, failure: str | None, skip: str | None = None) -> None:
+        status = "failed" if failure else "skipped" if skip else "ok"
+        self.cache.keep_result(job.file, job.position, job.day, *job.result(state, status, failure or skip))
+        ending = status if status != "ok" else "done" if job.worked else "reused"
+        self.tally.add(ending, job.place.id, failure or skip)
+
+    def children(self, job: Job, steps_done: int, found: Found, key: bytes, state: Found) -> Iterator[Job]:
+        inherited: Found = {name: state[name] for name in ("data", "files") if name in state}
+        child = replace(job, state=inherited, parent=job.place.id, route=job.route[steps_done:], worked=False)
+        for number, (pixels, page, seconds) in enumerate(found.get("parts", [])):
+            suffix = f"#{page}" if page else f"#t={seconds:.3f}" if seconds is not None else ""
+            yield replace(
+                child,
+                place=replace(job.place, id=job.place.id + suffix, page=page, time=seconds),
+                parent=child.parent if suffix else job.parent,
+                position=f"{job.position}{number:07}",
+                key=key_of(key, suffix),
+                pixels=pixels,
+            )
+        index = job.route[steps_done - 1]
+        for number, (name, digest) in enumerate(found.get("children", {}).items()):
+            relative = self.derived(job, index, name)
+            path = self.cache.publish(job.file, relative, digest)
+            yield replace(
+                child,
+                place=replace(job.place, id=f"{job.place.id}#{name}", path=path, page=None, time=None),
+                state=inherited | {"files": [*inherited.get("files", []), relative]},
+                route=self.chain.route(index + 1),
+                stamp=stamp_of(path.stat()),
+                position=f"{job.position}{number:07}",
+                key=key_of(key, name, digest),
+                pixels=0,
+            )

@@ -1,0 +1,141 @@
+"""Takes one element through the chain, in memory."""
+
+import hashlib
+from collections.abc import Callable
+
+import numpy as np
+
+from mtriage.engine.chain import DECODE, EXPAND, Step
+from mtriage.engine.tasks import Found, Outcome, Task, fold, is_final
+from mtriage.errors import InputError, SetupError, Skip, describe
+from mtriage.media import boxes, decode
+from mtriage.plugins.base import Analyser
+from mtriage.plugins.element import Element, View
+from mtriage.plugins.findings import Findings
+from mtriage.plugins.registry import options_of
+from mtriage.store.files import stamp_of
+
+LARGE_PIXELS = 60_000_000
+"""A picture past this goes back to the scheduler, to wait until there is memory for it."""
+
+
+def keep(outcome: Outcome, content: bytes) -> str:
+    digest = hashlib.sha256(content).hexdigest()
+    outcome.blobs[digest] = content
+    return digest
+
+
+class Worker:
+    """`alive` is told the step that is running, whenever that makes progress."""
+
+    def __init__(self, steps: list[Step], alive: Callable[[int], None], debug: bool = False) -> None:
+        self.steps, self.alive, self.debug = steps, alive, debug
+        self.analysers: dict[int, Analyser] = {}
+        self.view: View | None = None
+
+    def analyser(self, index: int) -> Analyser:
+        if index not in self.analysers:
+            step = self.steps[index]
+            assert step.address
+            try:
+                plugin = step.address.load()
+                analyser = plugin(options_of(plugin).model_validate(step.options))
+                assert isinstance(analyser, Analyser)
+                analyser.setup()
+            except Exception as error:
+                raise SetupError(f"cannot start: {describe(error)}") from error
+            self.analysers[index] = analyser
+        return self.analysers[index]
+
+    def run(self, task: Task) -> Outcome:
+        outcome, state = Outcome(task.number), task.state
+        wants_image = any(self.steps[index].needs_image for index in task.route[len(task.known) :])
+        index = task.route[0]
+        try:
+            for position, index in enumerate(task.route):
+                self.alive(index)
+                if position < len(task.known):
+                    found = task.known[position]
+                    if wants_image and found.get("image"):  # Images are not stored.
+                        self.step(index, task, state, Outcome(task.number))
+                else:
+                    found = self.step(index, task, state, outcome)
+                    outcome.found.append(found)
+                if is_final(found):
+                    break
+                state = fold(state, self.steps[index].name, found)
+        except (Exception, SystemExit) as error:
+            if self.debug and not isinstance(error, InputError):
+                raise
+            outcome.failure = (
+                f"{self.steps[index].name}: {describe(error)}" if index >= 0 else describe(error)
+            )
+            outcome.fatal = isinstance(error, SetupError)
+        finally:
+            self.view = None
+        return (
+            outcome
+            if outcome.fatal or self.is_unchanged(task)
+            else Outcome(task.number, failure="the file changed while it was being read")
+        )
+
+    def is_unchanged(self, task: Task) -> bool:
+        try:
+            return stamp_of(task.place.path.stat()) == task.stamp
+        except OSError:
+            return False
+
+    def step(self, index: int, task: Task, state: Found, outcome: Outcome) -> Found:
+        if index == EXPAND:
+            return self.expand(task)
+        if index == DECODE:
+            return self.decode(task, outcome)
+        element = Element(task.place, state, self.view if self.steps[index].needs_image else None)
+        try:
+            findings = self.analyser(index).analyse(element)
+        except Skip as reason:
+            found: Found = {"skip": f"{self.steps[index].name}: {reason}"}
+        else:
+            found = {} if findings is None else self.record(findings, outcome)
+        return found | {"named": True} if element.named else found
+
+    def record(self, findings: Findings, outcome: Outcome) -> Found:
+        if not isinstance(findings, Findings):
+            raise InputError(
+                f"analyse must return mtriage.Findings or None, and returned a {type(findings).__name__}"
+            )
+        found = findings.model_dump(
+            mode="json", include={"detections", "replace", "summary", "data"}, exclude_defaults=True
+        )
+        for kind, files in (("files", findings.files), ("children", findings.children)):
+            if files:
+                found[kind] = {name: keep(outcome, content) for name, content in files.items()}
+        if findings.image is not None:
+            if self.view is None:
+                raise InputError('an analyser that gives an image must list "image" in its `needs`')
+            resized = boxes.scaling(self.view.image.shape, findings.image.shape)
+            transform = resized if findings.transform is None else findings.transform
+            self.view = View(read_only(findings.image), self.view.original, transform @ self.view.transform)
+            found["image"] = True
+        return found
+
+    def expand(self, task: Task) -> Found:
+        try:
+            parts = decode.list_parts(task.place.path, *task.place.sampling, lambda: self.alive(EXPAND))
+        except Skip as reason:  # Under another name, the same bytes may be a damaged picture.
+            return {"skip": str(reason), "named": True}
+        alone = len(parts) == 1 and parts[0].page is None and parts[0].time is None
+        return {} if alone and parts[0].pixels < LARGE_PIXELS else {"parts": parts}
+
+    def decode(self, task: Task, outcome: Outcome) -> Found:
+        picture = decode.read_part(task.place.path, task.place.page, task.place.time)
+        image = read_only(picture.pixels)
+        self.view = View(image, image, boxes.scaling((picture.height, picture.width), image.shape))
+        size = {"width": picture.width, "height": picture.height}
+        return {"size": size, "image": True, "preview": keep(outcome, decode.preview(image))}
+
+
+def read_only(image: np.ndarray) -> np.ndarray:
+    view = np.ascontiguousarray(image).view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,1 @@
+"""Scores a workflow on labelled images."""

@@ -1,0 +1,1 @@
+"""Decoding, ink and geometry. Public: plugins may import these modules."""

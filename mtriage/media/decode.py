@@ -1,0 +1,73 @@
+"""The one decoder. It chooses by content, and loads PDFium and FFmpeg only for files that need them."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+import cv2
+
+from mtriage.errors import InputError, SetupError, Skip, describe
+from mtriage.media import ink, pictures
+from mtriage.media.formats import Part, Picture, kind_of, sniff
+from mtriage.media.ink import Pixels
+
+PREVIEW_SIDE = 1400
+
+
+def list_parts(
+    path: Path,
+    rate: float | None = None,
+    every: int | None = None,
+    progress: Callable[[], None] = lambda: None,
+) -> list[Part]:
+    """The pictures in a file. Raises Skip if it is not media, and InputError if it is damaged."""
+    kind = kind_of(path)
+    if kind == "pdf":
+        from mtriage.media import pdf
+
+        return pdf.list_parts(path)
+    if kind == "video":
+        from mtriage.media import video
+
+        return video.list_parts(path, rate, every, progress)
+    return [Part(0)] if kind == "raw" else pictures.list_parts(path)
+
+
+def read_part(path: Path, page: int | None = None, time: float | None = None) -> Picture:
+    kind = kind_of(path)
+    if kind == "pdf":
+        from mtriage.media import pdf
+
+        return pdf.read(path, page or 1)
+    if kind == "video":
+        from mtriage.media import video
+
+        return video.read(path, time or 0)
+    return pictures.read_raw(path) if kind == "raw" else pictures.read(path, page)
+
+
+def read_picture(path: Path) -> Pixels:
+    """A picture that a command cannot do without."""
+    try:
+        return read_part(path).pixels
+    except (InputError, Skip, OSError) as error:
+        raise SetupError(f"{path}: {describe(error)}") from error
+
+
+def capture_time(path: Path) -> datetime | None:
+    kind = sniff(path)
+    if kind == "video":
+        from mtriage.media import video
+
+        return video.capture_time(path)
+    return pictures.capture_time(path) if kind in ("picture", "heic", "raw") else None
+
+
+def preview(pixels: Pixels) -> bytes:
+    """A JPEG for the report. A large picture is only halved, which is the quickest way to shrink it."""
+    scale = 1.0
+    while max(pixels.shape) * scale > PREVIEW_SIDE * 1.4:
+        scale /= 2
+    small = ink.resize(pixels, scale)
+    small = small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 70])[1].tobytes()

@@ -1,0 +1,80 @@
+"""Tells what a file is from its content, and states the limits on what is read."""
+
+import re
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from mtriage.errors import InputError, Skip
+from mtriage.media.ink import Pixels
+
+MOST_PIXELS = 700_000_000
+"""A0 at 600 dpi is 558 million."""
+WORKING_PIXELS = 64_000_000
+"""A larger picture is reduced by a whole factor as it is decoded. Boxes still refer to the source."""
+MOST_PAGES = 5000
+
+Kind = Literal["picture", "heic", "raw", "pdf", "video"]
+SIGNATURES: list[tuple[Kind, bytes]] = [
+    ("raw", rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD-RAW|....ftypcrx "),
+    (
+        "picture",
+        rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|BM....\0\0\0\0|RIFF....WEBP|GIF8[79]a|....ftypavi[fs]",
+    ),
+    ("heic", rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)"),
+    ("video", rb"....(ftyp|moov|mdat|wide)|RIFF....AVI |\x1aE\xdf\xa3|FLV\x01|\0\0\x01\xba|0&\xb2u|OggS"),
+    ("video", rb"G\x40.{186}G.{187}G|....G\x40.{190}G.{191}G"),
+    ("pdf", rb"(\xef\xbb\xbf)?\s*%PDF-"),
+]
+RAW_SUFFIXES = {".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"}
+VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mts", ".webm"}
+PICTURE_SUFFIXES = {".bmp", ".gif", ".heic", ".heif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+MEDIA_SUFFIXES = RAW_SUFFIXES | VIDEO_SUFFIXES | PICTURE_SUFFIXES | {".pdf"}
+
+
+class Part(NamedTuple):
+    """A picture that a file holds: the only one, a page, or a frame."""
+
+    pixels: int
+    page: int | None = None
+    time: float | None = None
+
+
+class Picture(NamedTuple):
+    """`width` and `height` are the source's as a viewer shows it; `pixels` may be smaller."""
+
+    pixels: Pixels
+    width: int
+    height: int
+
+
+def sniff(path: Path) -> Kind | None:
+    with path.open("rb") as file:
+        head = file.read(1024)
+    return next((kind for kind, pattern in SIGNATURES if re.match(pattern, head, re.DOTALL)), None)
+
+
+def kind_of(path: Path) -> Kind:
+    if kind := sniff(path):
+        return kind
+    if not path.stat().st_size:
+        raise InputError("the file is empty")
+    if path.suffix.lower() in MEDIA_SUFFIXES:
+        raise InputError(f"the name ends in {path.suffix}, but the content is no picture, PDF or video")
+    raise Skip("not a picture, PDF or video")
+
+
+def check_size(width: int, height: int) -> int:
+    if width * height > MOST_PIXELS:
+        raise InputError(
+            f"{width:,} x {height:,} pixels is past the limit of {MOST_PIXELS // 10**6} megapixels"
+        )
+    return width * height
+
+
+def check_pages(count: int) -> None:
+    if count > MOST_PAGES:
+        raise InputError(f"it has more pages than the limit of {MOST_PAGES:,}; split it")
+
+
+def missing_extra(what: str, extra: str) -> InputError:
+    return InputError(f"reading {what} needs an extra: pip install 'mtriage[{extra}]'")

@@ -1,0 +1,138 @@
+"""Lists and decodes the frames of a video, by their real timestamps."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from mtriage.errors import DamagedError, InputError, Skip
+from mtriage.media import stills
+from mtriage.media.formats import Part, Picture, check_size
+
+NEAR_SECONDS = 2
+"""A frame this close ahead is reached sooner by decoding on than by seeking."""
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise DamagedError(f"the video is truncated or damaged: {error.strerror}") from error
+
+
+class Clip:
+    def __init__(self, path: Path) -> None:
+        # With no protocol allowed, a playlist cannot make FFmpeg open other files or addresses.
+        self.container = av.open(path.open("rb"), "r", options={"protocol_whitelist": "none"})
+        if not self.container.streams.video:
+            raise Skip("it has sound but no pictures")
+        self.stream = self.container.streams.video[0]
+        self.stream.thread_type, self.stream.thread_count = "AUTO", cv2.getNumThreads()
+        self.pixels = check_size(self.stream.width, self.stream.height)
+        self.frames = self.decode()
+        self.position = -1.0
+
+    def seconds(self, ticks: int) -> float:
+        return float(ticks * (self.stream.time_base or 0))
+
+    def decode(self) -> Iterator[tuple[float, av.VideoFrame]]:
+        for frame in self.container.decode(self.stream):
+            self.position = round(
+                self.seconds((frame.pts or frame.dts or 0) - (self.stream.start_time or 0)), 3
+            )
+            yield self.position, frame
+
+    def whole(self, progress: Callable[[], None]) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Every frame. FFmpeg ends quietly where a file is cut short, so check that it was not."""
+        count = 0
+        for seconds, frame in self.frames:
+            progress()
+            count += 1
+            yield seconds, frame
+        promised = self.seconds(self.stream.duration or 0)
+        if not count or (count < 0.9 * self.stream.frames and self.position < 0.9 * promised - 0.5):
+            raise DamagedError(
+                f"the video is truncated: it stops at {max(self.position, 0):.1f} s of {promised:.1f} s"
+            )
+
+    def frame_at(self, seconds: float) -> av.VideoFrame:
+        # Some formats seek past the place that was asked for, so try from further back.
+        near = 0 < seconds - self.position < NEAR_SECONDS
+        for back in [None] * near + [0, NEAR_SECONDS, 10 * NEAR_SECONDS, seconds + 1]:
+            if back is not None:
+                ticks = round((seconds - back) / self.seconds(1)) + (self.stream.start_time or 0)
+                self.container.seek(max(ticks, 0), stream=self.stream)
+                self.frames = self.decode()
+            time, frame = next((found for found in self.frames if found[0] >= seconds), (None, None))
+            if frame and time == seconds:
+                return frame
+        raise InputError(f"the video has no readable frame at {seconds} s")
+
+
+def at_rate(times: Iterator[float], rate: float) -> Iterator[float]:
+    """The first frame of each interval."""
+    last = -1
+    for seconds in times:
+        if (interval := math.floor((seconds + 0.001) * rate)) > last:
+            last = interval
+            yield seconds
+
+
+def list_parts(path: Path, rate: float | None, every: int | None, progress: Callable[[], None]) -> list[Part]:
+    with explained():
+        clip = Clip(path)
+        frames = clip.whole(progress)
+        if rate:
+            times = list(at_rate((seconds for seconds, _ in frames), rate))
+        elif every:
+            times = [seconds for number, (seconds, _) in enumerate(frames) if number % every == 0]
+        else:
+            scale = min(1, stills.SIDE / max(clip.stream.width, clip.stream.height))
+            width, height = round(clip.stream.width * scale), round(clip.stream.height * scale)
+            small = (
+                (
+                    seconds,
+                    np.asarray(
+                        frame.to_ndarray(width=width, height=height, format="gray", interpolation="AREA")
+                    ),
+                )
+                for seconds, frame in stills.sampled(frames)
+            )
+            times = stills.choose(small)
+    if not times:
+        raise Skip("no drawn sheet is held still in this video; set `rate` or `every` to take frames anyway")
+    return [Part(clip.pixels, None, seconds) for seconds in dict.fromkeys(times)]
+
+
+@lru_cache(maxsize=1)
+def open_clip(path: Path, changed: int) -> Clip:
+    """Kept open, because a worker's next element is mostly a later frame of the same video."""
+    return Clip(path)
+
+
+def read(path: Path, seconds: float) -> Picture:
+    with explained():
+        clip = open_clip(path, path.stat().st_ctime_ns + path.stat().st_mtime_ns)
+        frame = clip.frame_at(seconds)
+        width = round(frame.width * (clip.stream.sample_aspect_ratio or 1))
+        pixels = np.rot90(frame.to_ndarray(width=width, format="rgb24"), round(frame.rotation / 90))
+    return Picture(np.ascontiguousarray(pixels, np.uint8), pixels.shape[1], pixels.shape[0])
+
+
+def capture_time(path: Path) -> datetime | None:
+    """In local time, as a camera's clock gives it for photos."""
+    try:
+        return (
+            datetime.fromisoformat(Clip(path).container.metadata["creation_time"])
+            .astimezone()
+            .replace(tzinfo=None)
+        )
+    except (av.FFmpegError, Skip, InputError, KeyError, ValueError):
+        return None

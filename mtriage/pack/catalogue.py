@@ -1,0 +1,138 @@
+"""The catalogue: what each symbol of a pack is called, what it means and how it is drawn."""
+
+from functools import cached_property
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Span = float | tuple[float, float, float]
+"""A fixed number, or the least, usual and greatest value of a free one."""
+
+ORIGIN = "o"
+TWIN = "'"
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Ticks(Entry):
+    """Marks along a stroke. A positive length is to the left of the pen's travel."""
+
+    count: Span
+    length: Span
+    shape: Literal["line", "tooth"] = "line"
+    angle: float | None = None
+
+
+class Stroke(Entry):
+    """One movement of the pen through named control points, with what is added to it."""
+
+    line: str | None = None
+    curve: str | None = None
+    arc: tuple[str, str, Span] | None = None
+    beside: str | None = None
+    both: bool = False
+    head: Literal["arrow", "cross", "slash"] | None = None
+    ticks: Ticks | None = None
+    zigzag: Ticks | None = None
+    letter: Span | None = None
+    write: str | None = None
+    dashed: bool = False
+    hidden: bool = False
+    chance: float = 1
+
+    @model_validator(mode="after")
+    def has_one_path(self) -> Self:
+        if [self.line, self.curve, self.arc].count(None) != 2:
+            raise ValueError("a stroke needs exactly one of line, curve and arc")
+        return self
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.arc[:2]) if self.arc else (self.line or self.curve or "").split()
+
+
+class Form(Entry):
+    """One way to draw a shape, pointing up. A point is (parent, compass angle, distance)."""
+
+    points: dict[str, tuple[str, Span, Span]]
+    strokes: list[Stroke] = Field(min_length=1)
+    near: dict[str, str] = {}
+    weight: float = 1
+
+    @model_validator(mode="after")
+    def names_known_points(self) -> Self:
+        known = {ORIGIN}
+        for name, (parent, _, _) in self.points.items():
+            if parent not in known:
+                raise ValueError(f"point {name} starts from {parent}, which is not defined before it")
+            known.add(name)
+        used = [name for stroke in self.strokes for name in (*stroke.names, stroke.beside or ORIGIN)]
+        for name in (*used, *self.near):
+            if name.removesuffix(TWIN) not in known:
+                raise ValueError(f"there is no point {name}")
+        return self
+
+
+class Symbol(Entry):
+    meaning: str
+    letter: str | None = Field(None, pattern="^[A-Z]$")
+    family: str | None = None
+    directed: bool = False
+    always_dashed: bool = False
+    forms: list[Form] = []
+
+
+class Clutter(Entry):
+    """A shape that is drawn on sheets and is no symbol. Its size is in pen widths."""
+
+    size: Span
+    upright: bool = False
+    weight: float = 1
+    forms: list[Form] = Field(min_length=1)
+
+
+class Catalogue(Entry):
+    """Symbols in label order. `lettered` names the families whose letter tells them apart."""
+
+    format: Literal[1]
+    symbols: dict[str, Symbol] = Field(min_length=1)
+    clutter: dict[str, Clutter] = {}
+    lettered: list[str] = []
+
+    @model_validator(mode="after")
+    def refers_to_what_exists(self) -> Self:
+        for label, symbol in self.symbols.items():
+            if symbol.family in self.lettered and symbol.letter is None:
+                raise ValueError(f"{label} is in a lettered family and has no letter")
+            for name in (name for form in symbol.forms for name in form.near.values()):
+                if name not in self.clutter:
+                    raise ValueError(f"{label} is drawn near {name}, which is not under clutter")
+        return self
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return list(self.symbols)
+
+    @cached_property
+    def families(self) -> list[str]:
+        """The detector's classes. A symbol with no look-alike is a family of its own."""
+        return list(dict.fromkeys(self.family(label) for label in self.symbols))
+
+    @cached_property
+    def letters(self) -> list[str]:
+        """The glyph reader's classes."""
+        return sorted({letter for label in self.symbols for letter in self.look_alikes(label)})
+
+    def family(self, label: str) -> str:
+        return self.symbols[label].family or label
+
+    def look_alikes(self, label: str) -> dict[str, str]:
+        """Letter to label for the family of `label`; empty unless letters tell that family apart."""
+        family = self.family(label)
+        return {
+            symbol.letter: name
+            for name, symbol in self.symbols.items()
+            if symbol.letter and symbol.family == family and family in self.lettered
+        }

@@ -1,0 +1,104 @@
+"""The meta-classifier: joins every reader's opinion of a box into one label and one score."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from mtriage.pack.catalogue import Catalogue
+
+Evidence = Mapping[str, Any]
+"""`detector` scores by family, `classifier` chances by label, `glyph` and `tesseract` scores by letter."""
+
+LEGIBLE = 0.3
+"""The glyph reader's score from which a letter counts as read."""
+
+
+class Calibration(BaseModel):
+    """A pack's pack.json. `weights` are a logistic regression's, on the features of `weigh`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    format: Literal[1] = 1
+    weights: dict[str, float] = {"bias": 0.5, "classifier": 0.8, "detector": 0.5}
+    letter_weights: dict[str, float] = {"glyph": 1.5, "tesseract": 0.5}
+    cutoff: float = 0.4
+    certain: float = 0.8
+
+
+@dataclass
+class Weighed:
+    label: str
+    alternative: str | None
+    features: dict[str, float]
+    """Of the family's being there."""
+    share: float
+    """The chance of the label, given the family."""
+
+
+def logit(chance: float) -> float:
+    chance = min(max(chance, 0.003), 0.997)
+    return math.log(chance / (1 - chance))
+
+
+def weigh(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) -> Weighed:
+    """Choose the label. The networks choose the family; letters only choose within it."""
+    chances: dict[str, float] = evidence["classifier"]
+    detector: dict[str, float] = evidence["detector"]
+    families: dict[str, float] = {}
+    for label, chance in chances.items():
+        families[catalogue.family(label)] = families.get(catalogue.family(label), 0) + chance
+    ranked = sorted(families, key=lambda name: -families[name] * (detector.get(name, 0) + 0.02) ** 0.5)
+    family = ranked[0]
+
+    members = [label for label in catalogue.labels if catalogue.family(label) == family]
+    odds = {label: chances.get(label, 0) / families[family] + 0.01 for label in members}
+    for letter, label in catalogue.look_alikes(members[0]).items():
+        glyph, tesseract = (evidence.get(reader, {}).get(letter, 0) for reader in ("glyph", "tesseract"))
+        odds[label] *= (glyph + 0.04) ** calibration.letter_weights["glyph"]
+        odds[label] *= math.exp(tesseract * calibration.letter_weights["tesseract"])
+    label, *others = sorted(odds, key=lambda name: -odds[name])
+
+    rivals = {other: families[family] * odds[other] / sum(odds.values()) for other in others}
+    rivals |= {other: chance for other, chance in chances.items() if other not in odds}
+    rival = max(rivals, key=lambda name: rivals[name], default=None)
+    features = {
+        "bias": 1,
+        "classifier": logit(families[family]),
+        "detector": logit(detector.get(family, 0)),
+    }
+    return Weighed(
+        label, rival if rival and rivals[rival] > 0.15 else None, features, odds[label] / sum(odds.values())
+    )
+
+
+def presence(weighed: Weighed, calibration: Calibration) -> float:
+    """The chance that the box holds a symbol of the chosen family."""
+    return 1 / (
+        1
+        + math.exp(
+            -sum(weight * weighed.features.get(name, 0) for name, weight in calibration.weights.items())
+        )
+    )
+
+
+def score(weighed: Weighed, calibration: Calibration) -> float:
+    return presence(weighed, calibration) * weighed.share
+
+
+def fuse(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) -> dict[str, Any]:
+    """The fields of a Detection that follow from its evidence."""
+    weighed = weigh(evidence, catalogue, calibration)
+    symbol, chance = catalogue.symbols[weighed.label], round(score(weighed, calibration), 4)
+    seen = evidence.get("glyph", {})
+    read = symbol.letter in seen and seen[symbol.letter] >= max(LEGIBLE, *seen.values())
+    return {
+        "label": weighed.label,
+        "score": chance,
+        "uncertain": chance < calibration.certain,
+        "alternative": weighed.alternative,
+        "meaning": symbol.meaning,
+        "letter": symbol.letter if read else None,
+    }

@@ -1,0 +1,59 @@
+"""Runs ONNX networks on onnxruntime."""
+
+import ast
+import os
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mtriage.media import boxes
+from mtriage.media.boxes import Floats
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read at import: any later, the first event is sent.
+
+import onnxruntime
+
+
+class Network:
+    def __init__(self, path: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        # Whoever starts a process gives OpenCV that process's share of the cores.
+        options.intra_op_num_threads = cv2.getNumThreads()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.enable_mem_pattern = False
+        options.log_severity_level = 3
+        self.session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        self.input = self.session.get_inputs()[0]
+
+    def __call__(self, batch: Floats) -> Floats:
+        return np.asarray(self.session.run(None, {self.input.name: batch})[0])
+
+    @cached_property
+    def metadata(self) -> dict[str, str]:
+        return dict(self.session.get_modelmeta().custom_metadata_map)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A YOLO network's classes, as ultralytics records them."""
+        return [str(name) for name in ast.literal_eval(self.metadata["names"]).values()]
+
+    @property
+    def classes(self) -> int:
+        return len(self.names)
+
+    @property
+    def is_final(self) -> bool:
+        """Whether a YOLO network has already removed the boxes that repeat each other."""
+        return self.metadata.get("end2end") == "True" or "'nms': True" in self.metadata.get("args", "")
+
+    def detect(self, image: Floats, floor: float) -> tuple[Floats, Floats]:
+        """A YOLO network's boxes and per-class scores for one image, channels first."""
+        output = self(image[None])[0]
+        if self.is_final:
+            kept = output[output[:, 4] >= floor]
+            return kept[:, :4], np.eye(self.classes, dtype=np.float32)[kept[:, 5].astype(int)] * kept[:, 4:5]
+        scores = output[4 : 4 + self.classes]
+        chosen = scores.max(axis=0) >= floor
+        return boxes.around(output[:2, chosen].T, output[2:4, chosen].T), scores[:, chosen].T

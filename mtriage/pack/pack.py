@@ -1,0 +1,72 @@
+"""A model pack: a folder with a catalogue, three networks and the weights of the final score."""
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import yaml
+from pydantic import ValidationError
+
+from mtriage.config.document import Document
+from mtriage.errors import SetupError
+from mtriage.pack.catalogue import Catalogue
+from mtriage.pack.fusion import Calibration
+
+if TYPE_CHECKING:
+    from mtriage.pack.inference import Network
+
+SHIPPED = Path(__file__).parent / "nato"
+CATALOGUE = "catalogue.yml"
+CALIBRATION = "pack.json"
+NETWORKS = "detector", "classifier", "glyphs"
+
+
+def read_catalogue(path: Path) -> Catalogue:
+    try:  # The quick parser first, since every worker does this. Document can name a wrong line.
+        return Catalogue.model_validate(yaml.load(path.read_bytes(), yaml.CSafeLoader))
+    except (OSError, yaml.YAMLError, ValidationError):
+        return Document.read(path).check(Catalogue)
+
+
+class Pack:
+    """Without a folder, the pack that ships. Each part loads when it is first used."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or SHIPPED
+        self.networks: dict[str, Network] = {}
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return read_catalogue(self.folder / CATALOGUE)
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return Document.read(self.folder / CALIBRATION).check(Calibration)
+
+    def network(self, name: str) -> "Network":
+        from mtriage.pack.inference import Network
+
+        if name not in self.networks:
+            self.networks[name] = Network(self.folder / f"{name}.onnx")
+        return self.networks[name]
+
+    def load(self, *networks: str) -> None:
+        """Read these parts now, so that a damaged pack stops the run and does not fail each element."""
+        _ = self.catalogue, self.calibration, [self.network(name) for name in networks]
+
+    def files(self) -> list[Path]:
+        """What reading depends on. A pack with no lettered family has no glyph reader."""
+        required = [
+            self.folder / name for name in (CALIBRATION, CATALOGUE, "detector.onnx", "classifier.onnx")
+        ]
+        for path in required:
+            if not path.is_file():
+                raise SetupError(f"{self.folder} is not a model pack: it has no {path.name}")
+        return [*required, *self.folder.glob("glyphs.onnx")]
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for path in self.files():
+            digest.update(path.read_bytes())
+        return digest.hexdigest()

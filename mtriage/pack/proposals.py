@@ -1,0 +1,95 @@
+"""The first stage: runs the detector over the inked parts of a page, at every scale that matters."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from mtriage.media import boxes, ink
+from mtriage.media.boxes import Floats
+from mtriage.media.ink import Pixels
+from mtriage.pack import views
+
+if TYPE_CHECKING:
+    from mtriage.pack.inference import Network
+
+PEN = 1.9
+"""The width in pixels of a stroke at the finest scale, where the smallest symbols are found."""
+USUAL_SIDE = 1500
+"""A thin pen enlarges the finest scale only up to this, unless the sheet is larger than A3."""
+LARGEST_SIDE = 6000
+CELL = 32
+LARGEST_TILE = 1536
+
+
+def finest_scale(coverage: Pixels) -> float:
+    side, pen = max(coverage.shape), ink.pen_width(coverage)
+    thin = max(USUAL_SIDE / side, PEN / 5.5)
+    return min(PEN / pen, thin, LARGEST_SIDE / side, 2)
+
+
+def levels(coverage: Pixels, finest: float) -> Iterator[Pixels]:
+    """The page at the finest scale, then halved until all its ink would fit the detector as one symbol."""
+    level = ink.resize(coverage, finest)
+    while True:
+        yield level
+        if max(cv2.boundingRect(level)[2:]) <= views.SYMBOL_SIZES[1] * 0.7:
+            return
+        level = ink.resize(level, 0.5)
+
+
+def inked_regions(level: Pixels) -> list[tuple[int, int, int, int]]:
+    """Rectangles, in cells, that hold all the ink with a margin. Specks alone make none."""
+    rows, columns = level.shape[0] // CELL, level.shape[1] // CELL
+    fine = cv2.resize(level, (columns * 4, rows * 4), interpolation=cv2.INTER_AREA)
+    near = cv2.dilate((cv2.blur(fine, (3, 3)) > 1).astype(np.uint8), np.ones((3, 3), np.uint8))
+    cells = near.reshape(rows, 4, columns, 4).max(axis=(1, 3))
+    while True:
+        found = cv2.connectedComponentsWithStats(cells, connectivity=4)[2][1:].tolist()
+        if all(width * height == area for _, _, width, height, area in found):
+            return [(left, top, left + width, top + height) for left, top, width, height, _ in found]
+        for left, top, width, height, _ in found:
+            cells[top : top + height, left : left + width] = 255
+
+
+def spans(start: int, end: int) -> Iterator[slice]:
+    """Pieces no longer than a tile, overlapping by more than a symbol."""
+    step = LARGEST_TILE - 192
+    for first in range(start, max(end - 192, start + 1), step):
+        yield slice(first, min(first + LARGEST_TILE, end))
+
+
+def scan(level: Pixels, network: "Network", floor: float) -> tuple[Floats, Floats]:
+    """A YOLO network's boxes and class scores over the ink of one picture of any size."""
+    padded = np.pad(level, [(CELL // 2, CELL // 2 + -side % CELL) for side in level.shape])
+    found, scores = [boxes.as_boxes([])], [np.zeros((0, network.classes), np.float32)]
+    for left, top, right, bottom in inked_regions(padded):
+        for rows in spans(top * CELL, bottom * CELL):
+            for columns in spans(left * CELL, right * CELL):
+                tile_boxes, tile_scores = network.detect(views.tone(padded[rows, columns])[None], floor)
+                found.append(tile_boxes + np.array((columns.start, rows.start) * 2, np.float32) - CELL // 2)
+                scores.append(tile_scores)
+    return np.concatenate(found), np.concatenate(scores)
+
+
+def propose(coverage: Pixels, detector: "Network", most: int, floor: float) -> tuple[Floats, Floats]:
+    """Boxes that may hold a symbol, best first, each with a score for every family."""
+    found: list[Floats] = []
+    scores: list[Floats] = []
+    finest = finest_scale(coverage)
+    for level in levels(coverage, finest):
+        level_boxes, level_scores = scan(level, detector, floor)
+        sides = boxes.sizes(level_boxes).max(axis=1)
+        # What is small here was seen better one scale finer.
+        fits = sides > views.SYMBOL_SIZES[0] * (1.5 if found else 0.7)
+        ratio = np.tile(np.divide(coverage.shape, level.shape)[::-1], 2).astype(np.float32)
+        found.append(level_boxes[fits] * ratio)
+        scores.append(level_scores[fits])
+    every_box, every_score = np.concatenate(found), np.concatenate(scores)
+    strength = every_score.max(axis=1)
+    sheets = max(1, coverage.size * finest**2 / USUAL_SIDE**2)
+    groups = boxes.clusters(every_box, strength, 0.55, round(most * sheets))
+    merged = [np.average(every_box[group], axis=0, weights=strength[group] ** 2) for group in groups]
+    best = np.array([every_score[group].max(axis=0) for group in groups], np.float32)
+    return boxes.as_boxes(merged), best.reshape(-1, detector.classes)

@@ -1,0 +1,103 @@
+"""Both stages together: from a page of ink to candidates with their evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mtriage.media import boxes
+from mtriage.media.boxes import Box, Floats
+from mtriage.media.ink import Pixels
+from mtriage.pack import fusion
+from mtriage.pack.naming import name
+from mtriage.pack.pack import Pack
+from mtriage.pack.proposals import propose
+from mtriage.pack.views import Pyramid
+
+
+@dataclass(frozen=True)
+class Effort:
+    proposals: int
+    """The most that the classifier looks at, on a sheet up to A3."""
+    floor: float
+    """The detector's score below which a box is no proposal."""
+    turns: tuple[int, ...]
+    """The quarter turns of a second look at each mended box."""
+
+
+EFFORTS = {"normal": Effort(48, 0.02, (1, 2)), "fast": Effort(20, 0.08, ())}
+WORTH_A_SECOND_LOOK = 0.12
+
+
+@dataclass
+class Candidate:
+    box: Box
+    heading: tuple[float, float]
+    dashed: bool
+    evidence: dict[str, Any]
+
+
+def best_of(names: Sequence[str], values: Floats, most: int) -> dict[str, float]:
+    order = np.argsort(-values)[:most].tolist()
+    return {
+        names[at]: max(round(float(values[at]), 4), 1e-4)
+        for at in order
+        if values[at] > 0.002 or at == order[0]
+    }
+
+
+def distinct(found: Floats, scores: Floats, families: list[str]) -> list[int]:
+    """The best of each set of boxes that are the same thing, or parts of it."""
+    overlaps = boxes.iou(found, found)
+    inside = boxes.intersections(found, found) / (np.minimum.outer(*[boxes.areas(found)] * 2) + 1e-6)
+    kin = np.equal.outer(families, families)
+    same = (overlaps > 0.65) | (kin & ((overlaps > 0.45) | ((inside > 0.85) & (overlaps > 0.2))))
+    kept: list[int] = []
+    for index in np.argsort(-scores, kind="stable").tolist():
+        if not same[index, kept].any():
+            kept.append(index)
+    return kept
+
+
+def read_page(coverage: Pixels, pack: Pack, effort: Effort) -> list[Candidate]:
+    catalogue, page, classifier = pack.catalogue, Pyramid(coverage), pack.network("classifier")
+    proposals, family_scores = propose(coverage, pack.network("detector"), effort.proposals, effort.floor)
+    if not len(proposals):
+        return []
+    named = name(page, proposals, classifier)
+    likely = np.flatnonzero(named.chances[:, -1] < 1 - WORTH_A_SECOND_LOOK)
+    if effort.turns and len(likely):
+        merit = (1 - named.chances[likely, -1]) * family_scores[likely].max(axis=1) ** 0.5
+        groups = [likely[group] for group in boxes.clusters(named.boxes[likely], merit, 0.7)]
+        firsts = [group[0] for group in groups]
+        again = name(page, named.boxes[firsts], classifier, effort.turns)
+        for group in groups:
+            family_scores[group[0]] = family_scores[group].max(axis=0)
+            family_scores[group[1:]] = 0
+        named.boxes[firsts] = (named.boxes[firsts] + 2 * again.boxes) / 3
+        for whole, part in zip(
+            (named.chances, named.headings, named.dashed),
+            (again.chances, again.headings, again.dashed),
+            strict=True,
+        ):
+            whole[firsts] = (whole[firsts] + 2 * part) / 3
+
+    candidates = [
+        Candidate(
+            tuple(named.boxes[at].tolist()),
+            tuple(named.headings[at].tolist()),
+            bool(named.dashed[at] > 0.5),
+            {
+                "detector": best_of(catalogue.families, family_scores[at], 4),
+                "classifier": best_of(catalogue.labels, named.chances[at, :-1], 6),
+            },
+        )
+        for at in np.flatnonzero(family_scores.any(axis=1))
+    ]
+    weighed = [fusion.weigh(candidate.evidence, catalogue, pack.calibration) for candidate in candidates]
+    # Ranked without doubt about the label: a letter may yet settle that.
+    scores = np.array([fusion.presence(w, pack.calibration) for w in weighed], np.float32)
+    found = boxes.as_boxes([candidate.box for candidate in candidates])
+    kept = distinct(found, scores, [catalogue.family(w.label) for w in weighed])
+    return [candidates[at] for at in kept if scores[at] >= 0.005]

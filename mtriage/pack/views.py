@@ -1,0 +1,78 @@
+"""What the networks see. Training and inference both cut their inputs here."""
+
+import cv2
+import numpy as np
+
+from mtriage.media import boxes, ink
+from mtriage.media.boxes import Floats
+from mtriage.media.ink import Pixels
+
+OVERSAMPLING = 3
+CROP_SIDE = 96
+CROP_MARGIN = 0.14
+GREATEST_STRETCH = 2.5
+USUAL_EDGES = np.array([-0.5, -0.5, 0.5, 0.5], np.float32) / (1 + 2 * CROP_MARGIN)
+EDGE_GAIN = 6
+SYMBOL_SIZES = (18, 150)
+"""The longer side, in pixels, of the symbols that the detector learns to find."""
+LETTER_SIZES = (10, 32)
+
+# The square root keeps a line that is a fraction of a pixel wide in plain sight.
+TONE = np.sqrt(np.arange(256, dtype=np.float32) / 255)
+
+
+def tone(coverage: Pixels) -> Floats:
+    """A network's input, 0 for paper and 1 for ink, from the share of each pixel that is inked."""
+    return np.asarray(cv2.LUT(coverage, TONE))
+
+
+def crop_windows(symbols: Floats) -> Floats:
+    """The region that the classifier is shown for each box."""
+    extents = boxes.sizes(symbols)
+    extents = np.maximum(extents, extents.max(axis=1, keepdims=True) / GREATEST_STRETCH).clip(1)
+    return boxes.around(boxes.centres(symbols), extents * (1 + 2 * CROP_MARGIN))
+
+
+def edges_in(windows: Floats, symbols: Floats) -> Floats:
+    """Boxes as the classifier gives them: each edge's offset from its usual place in the window."""
+    shares = (symbols - np.tile(boxes.centres(windows), 2)) / np.tile(boxes.sizes(windows), 2)
+    return np.asarray((shares - USUAL_EDGES) * EDGE_GAIN)
+
+
+def boxes_from(windows: Floats, edges: Floats) -> Floats:
+    shares = edges / EDGE_GAIN + USUAL_EDGES
+    return np.asarray(shares * np.tile(boxes.sizes(windows), 2) + np.tile(boxes.centres(windows), 2))
+
+
+class Pyramid:
+    """Ink coverage, 255 for ink, at full size and halved as often as needed."""
+
+    def __init__(self, coverage: Pixels) -> None:
+        self.levels = [coverage]
+
+    def level(self, halvings: int) -> Pixels:
+        while len(self.levels) <= halvings:
+            last = self.levels[-1]
+            even = (
+                np.pad(last, [(0, side % 2) for side in last.shape])
+                if any(s % 2 for s in last.shape)
+                else last
+            )
+            self.levels.append(ink.resize(even, 0.5))
+        return self.levels[halvings]
+
+    def cut(self, window: Floats, width: int, height: int) -> Pixels:
+        """The window, which may reach past the sheet, stretched to the given size."""
+        steps = boxes.sizes(window) / (width, height) / OVERSAMPLING
+        halvings = max(0, int(np.ceil(np.log2(steps.max() / 1.5))))
+        steps, corner = steps / 2**halvings, window[:2] / 2**halvings
+        matrix = np.column_stack([np.diag(steps), corner + steps / 2 - 0.5])
+        size = width * OVERSAMPLING, height * OVERSAMPLING
+        large = cv2.warpAffine(
+            self.level(halvings), matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        )
+        return cv2.resize(large, (width, height), interpolation=cv2.INTER_AREA)
+
+    def crops(self, windows: Floats) -> Floats:
+        """The classifier's input, of shape (n, 1, CROP_SIDE, CROP_SIDE)."""
+        return np.stack([tone(self.cut(window, CROP_SIDE, CROP_SIDE)) for window in windows])[:, None]

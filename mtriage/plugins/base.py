@@ -1,0 +1,80 @@
+"""The two kinds of plugin."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar, Literal
+
+import pluggy
+
+from mtriage.plugins.batch import Batch, Overview
+from mtriage.plugins.element import Element, Sampling, SourceFile
+from mtriage.plugins.findings import Findings
+from mtriage.plugins.options import Options
+
+hookimpl = pluggy.HookimplMarker("mtriage")
+
+
+class Plugin:
+    """Annotate `options` with your own subclass of Options. The docstring's first line is the help."""
+
+    name: ClassVar[str]
+    options: Options
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
+    def check(self) -> list[str]:
+        """Runs once, before any file is opened. Return notes for the user, or raise SetupError."""
+        return []
+
+
+class Selector(Plugin, ABC):
+    """Finds the files. It runs in the main process, and only reads."""
+
+    keeps: ClassVar[Literal["files", "contents"] | None] = None
+    """None mirrors the source. Otherwise the run keeps a copy of each new file, or of each new
+    content whatever its name, and its results stay when the file has gone."""
+
+    folder: Path
+    """The results folder."""
+    watching = False
+
+    @property
+    def sampling(self) -> Sampling:
+        """Which frames of the videos among the files become elements."""
+        return Sampling()
+
+    @abstractmethod
+    def select(self) -> Iterator[SourceFile]:
+        """Yield the files that are there now. With `--watch` it is called again and again."""
+
+    def stored(self, files: list[SourceFile]) -> None:
+        """For a selector that keeps: these files' copies and results are safely stored."""
+
+    def notes(self) -> list[str]:
+        """What the user should know of the last selection."""
+        return []
+
+
+class Analyser(Plugin, ABC):
+    """Looks at one element at a time, in a worker process."""
+
+    needs: ClassVar[tuple[str, ...]] = ("image",)
+    """"image", and whatever an earlier step must give, such as "detections"."""
+    gives: ClassVar[tuple[str, ...]] = ()
+
+    def fingerprint(self) -> str:
+        """Whatever else than options and code changes the findings, such as a hash of weights."""
+        return ""
+
+    def setup(self) -> None:
+        """Runs once in each worker, before its first element. Load models here."""
+
+    @abstractmethod
+    def analyse(self, element: Element) -> Findings | None:
+        """Raise Skip to drop the element. Any other exception fails it, and it alone."""
+
+    def finish(self, batch: Batch) -> Overview | None:
+        """Runs in the main process after the last element, without `setup`."""
+        return None

@@ -1,0 +1,46 @@
+"""What a plugin's options are made of."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+
+
+class Options(BaseModel):
+    """Subclass this with one field an option. A field's docstring is its help."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """A question to end a message with, or nothing if no choice is like the word."""
+    by_case = {choice.lower(): choice for choice in choices}
+    close = get_close_matches(word.lower(), by_case, n=1, cutoff=0.6)
+    return f"; did you mean {by_case[close[0]]}?" if close else ""
+
+
+def locate(path: Path, info: ValidationInfo) -> Path:
+    base: Path = (info.context or {}).get("base", Path())
+    try:
+        return (base / path.expanduser()).resolve()
+    except (OSError, RuntimeError) as error:
+        raise ValueError(f"{path} cannot be followed: {error}") from error
+
+
+def must_exist(path: Path) -> Path:
+    try:
+        if path.exists():
+            return path
+        missing = next(part for part in (*reversed(path.parents), path) if not part.exists())
+        beside = [entry.name for entry in missing.parent.iterdir()]
+    except OSError as error:
+        raise ValueError(f"{path} cannot be read: {error.strerror}") from error
+    raise ValueError(f"{path} does not exist{nearest(missing.name, beside)}")
+
+
+Location = Annotated[Path, AfterValidator(locate)]
+"""A path that starts at the config file, with `~` expanded."""
+
+ExistingPath = Annotated[Location, AfterValidator(must_exist)]

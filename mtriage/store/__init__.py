@@ -1,0 +1,1 @@
+"""Everything that a run keeps in its folder."""

@@ -1,0 +1,121 @@
+"""The store of what can be recomputed: each step's findings, and the current results."""
+
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from mtriage.store.database import PRIVATE_FOLDER, open_database
+from mtriage.store.files import digest_of, replacing, stamp_of
+
+CACHE = f"{PRIVATE_FOLDER}/cache.sqlite"
+MIGRATIONS = [
+    """
+    CREATE TABLE runs (number INTEGER PRIMARY KEY, config TEXT NOT NULL);
+    CREATE TABLE digests (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, digest TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE findings (key BLOB PRIMARY KEY, run INTEGER NOT NULL, found BLOB NOT NULL);
+    CREATE TABLE blobs (digest TEXT PRIMARY KEY, content BLOB NOT NULL);
+    CREATE TABLE results (
+        file TEXT NOT NULL, position TEXT NOT NULL, captured TEXT NOT NULL, run INTEGER NOT NULL,
+        day TEXT NOT NULL, result TEXT NOT NULL, weak BLOB NOT NULL, PRIMARY KEY (file, position)
+    );
+    CREATE TABLE published (
+        path TEXT PRIMARY KEY, file TEXT NOT NULL, digest TEXT NOT NULL, run INTEGER NOT NULL
+    );
+    CREATE INDEX published_by_file ON published (file)
+    """
+]
+CLOCK_TICK = 2
+"""Seconds. On FAT and some shares, a file can change again this soon without its times changing."""
+
+Found = dict[str, Any]
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.connection = open_database(folder / CACHE, MIGRATIONS, durable=False)
+        self.run = 0
+
+    def begin(self, config: dict[str, Any]) -> None:
+        """Start a pass over the source. Results that it does not renew are stale."""
+        self.run = (
+            self.connection.execute("INSERT INTO runs (config) VALUES (?)", [json.dumps(config)]).lastrowid
+            or 0
+        )
+        self.connection.execute("DELETE FROM runs WHERE number < ?", [self.run])
+
+    def commit(self) -> None:
+        self.connection.commit()
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def digest(self, path: Path, status: os.stat_result) -> str:
+        """The hash of a file's content, which is read only if the file has changed."""
+        name, stamp = bytes(path), stamp_of(status)
+        query = "SELECT digest FROM digests WHERE path = ? AND stamp = ?"
+        if known := self.connection.execute(query, (name, stamp)).fetchone():
+            return str(known[0])
+        digest = digest_of(path)
+        if status.st_mtime_ns % 10_000_000 or abs(time.time() - status.st_mtime) > CLOCK_TICK:
+            self.connection.execute("REPLACE INTO digests VALUES (?, ?, ?)", (name, stamp, digest))
+        return digest
+
+    def finding(self, key: bytes, since: int) -> Found | None:
+        row = self.connection.execute(
+            "SELECT found FROM findings WHERE key = ? AND run >= ?", (key, since)
+        ).fetchone()
+        return from_json(row[0]) if row else None
+
+    def keep_finding(self, key: bytes, found: Found) -> None:
+        self.connection.execute("REPLACE INTO findings VALUES (?, ?, ?)", (key, self.run, to_json(found)))
+
+    def keep_blobs(self, blobs: dict[str, bytes]) -> None:
+        self.connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", blobs.items())
+
+    def publish(self, file: str, relative: str, digest: str) -> Path:
+        """Put a blob in the folder, for as long as the results of `file` refer to it."""
+        path = self.folder / relative
+        query = "SELECT content FROM blobs WHERE digest = ?"
+        known = self.connection.execute("SELECT digest FROM published WHERE path = ?", [relative]).fetchone()
+        if known != (digest,) or not path.exists():
+            with replacing(path, durable=False) as output:
+                output.write(self.connection.execute(query, [digest]).fetchone()[0])
+        self.connection.execute(
+            "REPLACE INTO published VALUES (?, ?, ?, ?)", (relative, file, digest, self.run)
+        )
+        return path
+
+    def keep_result(
+        self, file: str, position: str, day: str, result: dict[str, Any], weak: list[Found]
+    ) -> None:
+        captured = result.get("provenance", {}).get("captured", "")
+        row = file, position, captured, self.run, day, json.dumps(result, ensure_ascii=False), to_json(weak)
+        self.connection.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def sweep(self, files: Iterable[str] | None = None) -> None:
+        """Remove what this pass has not renewed: for the given files, or for all."""
+        where = "run < ?" if files is None else "run < ? AND file = ?"
+        for values in [[self.run]] if files is None else ([self.run, file] for file in files):
+            for (relative,) in self.connection.execute(f"SELECT path FROM published WHERE {where}", values):
+                (self.folder / relative).unlink(missing_ok=True)
+                with suppress(OSError):
+                    for parent in Path(relative).parents[:-1]:
+                        (self.folder / parent).rmdir()
+            self.connection.execute(f"DELETE FROM published WHERE {where}", values)
+            self.connection.execute(f"DELETE FROM results WHERE {where}", values)
+
+    def rows(self, columns: str) -> Iterator[Any]:
+        return self.connection.execute(f"SELECT {columns} FROM results ORDER BY captured, file, position")
+
+    def lines(self) -> Iterator[str]:
+        return (line for (line,) in self.rows("result"))
+
+    def results(self) -> Iterator[dict[str, Any]]:
+        return map(from_json, self.lines())

@@ -1,0 +1,59 @@
+"""Writing files whole or not at all, under names that every system accepts."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+UNPORTABLE = re.compile(r'[<>:"\\|?*%\x00-\x1f]|[. ]$|^.(?=(?:on|rn|ux|ul|om\d|pt\d)(?:\.|$))', re.IGNORECASE)
+LONGEST_NAME = 200
+
+
+@contextmanager
+def replacing(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    with replacing(path) as file:
+        file.writelines(f"{line}\n".encode() for line in lines)
+
+
+def portable(name: str) -> str:
+    """A relative path that stays inside its folder, and differs for different names."""
+
+    def segment(text: str) -> str:
+        safe = UNPORTABLE.sub(lambda match: f"%{ord(match[0]):02X}", text) or "%"
+        if len(safe.encode()) <= LONGEST_NAME:
+            return safe
+        return f"{safe[:40]}~{hashlib.sha256(text.encode()).hexdigest()[:16]}{Path(safe).suffix[:10]}"
+
+    return "/".join(map(segment, name.split("/")))
+
+
+def digest_of(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(1 << 16):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def stamp_of(status: os.stat_result) -> str:
+    """What changes whenever a file does."""
+    return f"{status.st_size}/{status.st_mtime_ns}/{status.st_ctime_ns}"

@@ -1,0 +1,1 @@
+"""Draws synthetic overlays from a catalogue."""

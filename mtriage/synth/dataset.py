@@ -1,0 +1,76 @@
+"""Whole synthetic overlays, and a data set of them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+
+import cv2
+import numpy as np
+
+from mtriage.datasets.yolo import write_description, write_labels
+from mtriage.errors import SetupError
+from mtriage.media import ink
+from mtriage.media.ink import Pixels
+from mtriage.pack.catalogue import Catalogue
+from mtriage.synth.scenes import Scene
+from mtriage.synth.sheet import Sheet
+
+WIDTH, HEIGHT = 2000, 1400
+THUMBNAIL_SCALE = 0.25
+CONTACT_COLUMNS, CONTACT_ROWS = 4, 4
+VAL_EVERY = 5
+
+
+def draw_page(catalogue: Catalogue, random: Random, labels: list[str], tidy: bool = False) -> Sheet:
+    scene = Scene(
+        catalogue, random, Sheet(np.zeros((HEIGHT, WIDTH), np.uint8)), 5 if tidy else random.uniform(3, 7)
+    )
+    if tidy:
+        return scene.fill(labels, (260, 430), crowding=0.1, clutter=7)
+    return scene.fill(labels, (70, 600), random.uniform(0.2, 1), random.randint(5, 20))
+
+
+def thumbnail(sheet: Sheet) -> Pixels:
+    small = cv2.cvtColor(255 - ink.resize(sheet.ink, THUMBNAIL_SCALE), cv2.COLOR_GRAY2BGR)
+    for mark in sheet.marks:
+        left, top, right, bottom = (round(edge * THUMBNAIL_SCALE) for edge in mark.box)
+        cv2.rectangle(small, (left, top), (right, bottom), (203, 107, 11))
+        cv2.putText(small, mark.label, (left, max(top - 3, 9)), cv2.FONT_HERSHEY_SIMPLEX, 0.4, (203, 107, 11))
+    return np.pad(small, [(2, 2), (2, 2), (0, 0)], constant_values=190)
+
+
+def save(path: Path, picture: Pixels) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(cv2.imencode(".png", picture)[1].tobytes())
+
+
+def write_dataset(
+    catalogue: Catalogue, folder: Path, count: int, seed: int, advance: Callable[[int], None]
+) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise SetupError(f"{folder} is not empty; name a new folder")
+    drawable = [label for label, symbol in catalogue.symbols.items() if symbol.forms]
+    if not drawable:
+        raise SetupError("no symbol of the catalogue has a form to draw")
+    thumbnails = []
+    for number in range(count):
+        random = Random(f"{seed}/{number}")
+        sheet = draw_page(catalogue, random, random.choices(drawable, k=random.randint(4, 12)))
+        image = folder / ("val" if number % VAL_EVERY == 1 else "train") / "images" / f"{number:06}.png"
+        save(image, 255 - sheet.ink)
+        write_labels(
+            image, [(mark.label, mark.box) for mark in sheet.marks], (WIDTH, HEIGHT), catalogue.labels
+        )
+        if number < CONTACT_COLUMNS * CONTACT_ROWS:
+            thumbnails.append(thumbnail(sheet))
+        advance(number + 1)
+    thumbnails += [np.full_like(thumbnails[0], 255)] * (-len(thumbnails) % CONTACT_COLUMNS)
+    rows = [
+        np.hstack(thumbnails[at : at + CONTACT_COLUMNS]) for at in range(0, len(thumbnails), CONTACT_COLUMNS)
+    ]
+    save(folder / "contact-sheet.png", np.vstack(rows))
+    write_description(
+        folder,
+        catalogue.labels,
+        {"train": "train/images", "val": "val/images" if count > 1 else "train/images"},
+    )

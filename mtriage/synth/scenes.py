@@ -1,0 +1,241 @@
+"""Composes symbols and clutter into scenes, all drawn with one unsteady marker."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from math import log2
+from random import Random
+
+import cv2
+import numpy as np
+
+from mtriage.media.boxes import Box
+from mtriage.media.ink import Pixels
+from mtriage.pack.catalogue import Catalogue, Form
+from mtriage.synth import writing
+from mtriage.synth.figures import Figure, Hand, value
+from mtriage.synth.sheet import Mark, Sheet, box_of, ink_strokes
+from mtriage.synth.strokes import STEP, Path, compass, log_uniform
+from mtriage.synth.tracing import Tracing
+
+Stock = dict[tuple[str, int, int], list[Figure]]
+"""Figures to use again, by name, size and pen: turning one costs far less than drawing one."""
+
+GRAIN_SIDE = 1024
+SMALLEST_IN_PENS = 11
+DASHED_SHARE = 0.17
+TRACED_SHARE = 0.22
+
+
+@cache
+def grain(coarseness: int) -> Pixels:
+    """A field of thresholds that gives strokes ragged edges and a width that comes and goes."""
+    generator = np.random.default_rng(coarseness)
+
+    def noise(cell: int) -> Pixels:
+        cells = generator.standard_normal((GRAIN_SIDE // cell,) * 2, np.float32)
+        return cv2.resize(cells, (GRAIN_SIDE,) * 2, interpolation=cv2.INTER_CUBIC)
+
+    return np.asarray(np.clip(118 + 26 * noise(64) + coarseness * 9 * noise(3), 25, 250), np.uint8)
+
+
+def overlap(first: Box, second: Box) -> float:
+    """The share of the larger box that the two have in common."""
+    width = min(first[2], second[2]) - max(first[0], second[0])
+    height = min(first[3], second[3]) - max(first[1], second[1])
+    larger = max((box[2] - box[0]) * (box[3] - box[1]) for box in (first, second))
+    return max(width, 0) * max(height, 0) / max(larger, 1)
+
+
+class Scene:
+    """Adds to a sheet, blank or real, with a pen `pen` pixels wide."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        random: Random,
+        sheet: Sheet,
+        pen: float,
+        tracings: Mapping[str, Sequence[Tracing]] | None = None,
+        stock: Stock | None = None,
+    ) -> None:
+        self.catalogue, self.random, self.sheet, self.pen = catalogue, random, sheet, pen
+        self.tracings, self.stock = tracings or {}, stock
+        self.canvas = np.zeros_like(sheet.ink)
+        # How much more foreign line each symbol's box can take before nobody could read it.
+        self.room = [0.5 * (mark.box[2] - mark.box[0]) for mark in sheet.marks]
+
+    def anywhere(self, inset: float = 0) -> complex:
+        height, width = self.canvas.shape
+        x, y = (
+            self.random.uniform(min(inset, side / 2), max(side - inset, side / 2)) for side in (width, height)
+        )
+        return complex(x, y)
+
+    def form(self, forms: list[Form]) -> Form:
+        return self.random.choices(forms, [form.weight for form in forms])[0]
+
+    def draw(self, strokes: list[Path]) -> bool:
+        """Ink the strokes, unless they would bury a symbol."""
+        if not strokes:
+            return False
+        points = np.concatenate(strokes)
+        x, y, steps = (
+            points.real,
+            points.imag,
+            np.abs(points - np.roll(points, 1)).clip(0, 5 * self.pen + STEP),
+        )
+        room = [
+            spare - steps[(x > left) & (x < right) & (y > top) & (y < bottom)].sum()
+            for spare, (left, top, right, bottom) in zip(
+                self.room, (m.box for m in self.sheet.marks), strict=True
+            )
+        ]
+        if min(room, default=0) < 0:
+            return False
+        self.room = room
+        width = self.pen * (self.random.uniform(0.55, 1.4) if self.random.random() < 0.2 else 1)
+        ink_strokes(self.canvas, strokes, width)
+        return True
+
+    def inked(self, box: Box) -> float:
+        """The share of the box that has ink on it already."""
+        left, top, right, bottom = (max(0, int(edge)) for edge in box)
+        region = slice(top, bottom + 1, 2), slice(left, right + 1, 2)
+        return float(np.maximum(self.canvas[region], self.sheet.ink[region]).mean()) / 255
+
+    def stocked(self, name: str, size: float, draw: Callable[[], Figure], upright: bool = False) -> Figure:
+        if self.stock is None:
+            return draw()
+        spare = self.stock.setdefault((name, round(2 * log2(size)), round(2 * log2(self.pen))), [])
+        if not spare:
+            spare += [draw()] * 3
+        any_angle = len(spare) == 2 and not upright
+        return spare.pop().turned(self.random.uniform(0, 360) if any_angle else self.random.gauss(0, 8))
+
+    def figure(self, label: str, size: float) -> Figure:
+        random, symbol = self.random, self.catalogue.symbols[label]
+        if (tracings := self.tracings.get(label)) and (not symbol.forms or random.random() < TRACED_SHARE):
+            return random.choice(tracings).figure(random, size)
+        dashed = not symbol.always_dashed and size > 16 * self.pen and random.random() < DASHED_SHARE
+        unlettered = not self.catalogue.look_alikes(label) and random.random() < 0.05
+        heading = (
+            random.uniform(0, 360) if random.random() < 0.7 else random.gauss(90 * random.randrange(4), 6)
+        )
+        form = self.form(symbol.forms)
+        hand = Hand(random, size, self.pen, dashed)
+        return hand.figure(form, heading % 360, None if unlettered else symbol.letter)
+
+    def add_symbol(self, label: str, size: float, crowding: float, at: complex | None = None) -> None:
+        """Draw the symbol unless there is no room. `crowding` runs from 0, alone, to 1."""
+        figure = self.stocked(label, size, lambda: self.figure(label, size))
+        if not figure.strokes:
+            return
+        left, top, right, bottom = box_of(figure.strokes, self.pen * 0.8 + size * 0.01)
+        for _ in range(6):
+            centre = self.anywhere(size * 0.45) if at is None else at
+            box = left + centre.real, top + centre.imag, right + centre.real, bottom + centre.imag
+            apart = all(overlap(box, mark.box) <= 0.35 * crowding for mark in self.sheet.marks)
+            if (
+                apart
+                and self.inked(box) <= 0.12 * crowding
+                and self.draw(strokes := [s + centre for s in figure.strokes])
+            ):
+                break
+        else:
+            return
+        self.room.append(size * (1 + 5 * crowding) * min(1.6, size / self.pen / 30))
+        symbol = self.catalogue.symbols[label]
+        letters = [box_of([stroke + centre for stroke in letter], self.pen / 2) for letter in figure.letters]
+        self.sheet.marks.append(
+            Mark(
+                label,
+                box,
+                strokes,
+                letters if figure.points else None,
+                figure.heading if symbol.directed else None,
+                None if symbol.always_dashed else figure.dashed,
+            )
+        )
+        for point, name in figure.near.items():
+            if self.random.random() < 0.6 * crowding**0.5:
+                spot = centre + figure.points[point]
+                room = min(
+                    (abs(spot - centre - stroke[0]) for letter in figure.letters for stroke in letter),
+                    default=size,
+                )
+                self.add_clutter(name, spot, largest=1.3 * room if point == "o" else size)
+        for _ in range(round(self.random.uniform(0, 2.6) * crowding)):
+            stroke = self.random.choice(strokes)
+            beside = compass(self.random.uniform(0, 360)) * self.pen * self.random.uniform(4, 20)
+            self.add_clutter(None, stroke[self.random.randrange(len(stroke))] + beside)
+
+    def add_clutter(self, name: str | None, at: complex, largest: float = np.inf) -> None:
+        random, kinds = self.random, self.catalogue.clutter
+        if name is None and (not kinds or random.random() < 0.25):
+            along = writing.slant(random) if random.random() < 0.7 else compass(random.uniform(0, 180))
+            text = writing.invent(random.choice("???#"), random)
+            self.draw(writing.word(text, at, along, self.pen * random.uniform(3.5, 11), random))
+            return
+        name = name or random.choices(list(kinds), [kind.weight for kind in kinds.values()])[0]
+        kind = kinds[name]
+        size = min(self.pen * value(kind.size, random.random()), largest, 2 * max(self.canvas.shape))
+        if size < 7 * self.pen:
+            return
+        heading = random.gauss(0, 5) if kind.upright and random.random() < 0.85 else random.uniform(0, 360)
+        hand = Hand(random, size, self.pen, dashed=random.random() < 0.08)
+        figure = self.stocked(name, size, lambda: hand.figure(self.form(kind.forms), heading), kind.upright)
+        self.draw([stroke + at for stroke in figure.strokes])
+
+    def add_writing(self) -> None:
+        """Lines of text, which must not be taken for symbols."""
+        random = self.random
+        height, start, printed = self.pen * random.uniform(5, 12), self.anywhere(), random.random() < 0.5
+        for row in range(random.randint(1, 8 if printed else 4)):
+            text = " ".join(writing.invent("?", random) for _ in range(3))
+            at = start + 1.7j * height * row
+            if not printed:
+                self.draw(writing.word(text, at, 1, height, random))
+            elif not any(mark.box[1] < at.imag < mark.box[3] + height for mark in self.sheet.marks):
+                text = random.choice([text, text.lower(), text.title()]) * 2
+                corner = round(at.real - 8 * height), round(at.imag)
+                cv2.putText(
+                    self.canvas,
+                    text,
+                    corner,
+                    random.choice([0, 2, 3, 4]),
+                    height / 22,
+                    (255,),
+                    round(self.pen / 2 + 0.5),
+                )
+
+    def scan(self) -> Sheet:
+        """Give the new strokes the look of a scanned marker, and lay them on the sheet."""
+        random, canvas = self.random, self.canvas
+        specks = [np.array([self.anywhere()] * 2) for _ in range(random.choice([0, 0, 3, 25]))]
+        ink_strokes(canvas, specks, self.pen * 0.7)
+        if self.pen > 2.5 and random.random() < 0.85:
+            reach = 2 * round(self.pen * random.uniform(0.3, 0.55)) + 1
+            height, width = canvas.shape
+            field = (
+                np.tile(grain(random.randrange(5)), (2 + height // GRAIN_SIDE, 2 + width // GRAIN_SIDE))
+                if max(height, width) > GRAIN_SIDE
+                else grain(random.randrange(5))
+            )
+            top, left = random.randint(0, len(field) - height), random.randint(0, field.shape[1] - width)
+            soft = cv2.blur(canvas, (reach, reach))
+            if random.random() < 0.12:  # A marker that is running dry.
+                soft = cv2.convertScaleAbs(soft, alpha=random.uniform(0.62, 0.85))
+            canvas = cv2.compare(soft, field[top : top + height, left : left + width], cv2.CMP_GT)
+        return Sheet(np.maximum(self.sheet.ink, canvas), self.sheet.marks)
+
+    def fill(self, labels: Sequence[str], sizes: tuple[float, float], crowding: float, clutter: int) -> Sheet:
+        for label in labels:
+            smallest = min(max(sizes[0], SMALLEST_IN_PENS * self.pen), sizes[1])
+            # Symbols with letters or teeth are not drawn as small as plain ones: they would clog.
+            smallest = min(smallest * (1.45 if self.catalogue.symbols[label].letter else 1), sizes[1])
+            self.add_symbol(label, log_uniform(self.random, smallest, sizes[1]), crowding)
+        for _ in range(clutter):
+            self.add_clutter(None, self.anywhere())
+        if clutter and self.random.random() < (0.08 if labels else 0.3):
+            self.add_writing()
+        return self.scan()

@@ -1,0 +1,113 @@
+"""Handwritten capitals and digits as strokes."""
+
+import string
+from functools import cache
+from random import Random
+
+import numpy as np
+
+from mtriage.synth.strokes import Path, compass, path, spline
+
+# Points are two digits, x then y, on a grid of 0 to 8. Commas part strokes, "~" marks a curve,
+# and "|" parts the ways of writing one character.
+ALPHABET = {
+    "A": "08 40 88,25 65|08 12 40 72 88,05 85",
+    "B": "10 18,~10 61 63 24,~24 75 77 18|10 18,~00 51 52 34,~34 85 77 08",
+    "C": "~71 40 12 04 16 48 77|~70 21 05 38 87|~72 50 21 14 27 58 86|~60 13 16 38 77|~80 21 04 27 88",
+    "D": "10 18,~10 51 84 57 18|20 28,~00 61 84 67 08|11 18,~00 52 75 57 18|10 18,~10 40 72 76 48 18",
+    "E": "80 10 18 88,14 64",
+    "F": "80 10 18,14 64|10 18,00 80,04 64",
+    "G": "~71 40 12 04 17 48 77 85,85 45|~70 21 05 28 67 75,45 85|~60 22 05 28 67 74 45"
+    "|~71 40 12 05 38 75,44 74 78|~70 31 14 17 48 76 64 35|~71 40 03 17 48 77,77 74 44"
+    "|~60 12 05 27 56 64,34 84,64 68",
+    "H": "10 18,70 78,14 74",
+    "I": "40 48|40 48|40 48,20 60,28 68",
+    "J": "~60 65 48 16",
+    "K": "10 18,70 15,34 78",
+    "L": "10 18 78",
+    "M": "08 10 45 70 88",
+    "N": "18 10 78 70|08 20 68 80|10 18,11 77,78 70",
+    "O": "~40 12 16 48 76 72 40",
+    "P": "10 18,~10 61 73 15",
+    "Q": "~40 12 16 48 76 72 40,55 88",
+    "R": "10 18,~10 61 63 14,24 78|18 10,~00 50 72 44 14,14 88|10 18,~11 40 61 53 25,~25 56 88",
+    "S": "~71 40 11 23 65 77 48 17|~70 31 23 55 67 18|~60 21 23 64 76 58 08|~72 50 21 33 65 67 38 16"
+    "|~70 22 34 66 18",
+    "T": "00 80,40 48",
+    "U": "~10 15 38 58 75 70",
+    "V": "00 48 80",
+    "W": "00 28 43 68 80|00 28 40 68 80|~00 16 28 44,~44 68 76 80|01 18 45 78 80",
+    "X": "10 78,70 18",
+    "Y": "10 44 70,44 48",
+    "Z": "10 70 18 78",
+    "0": "~40 22 26 48 66 62 40",
+    "1": "23 50 58|40 48",
+    "2": "~12 40 72 45 18,18 78",
+    "3": "~11 50 62 34,~34 75 67 18",
+    "4": "40 15 85,63 68",
+    "5": "70 20 14,~14 53 76 48 17",
+    "6": "~60 23 16 48 76 54 16",
+    "7": "10 70 38,24 74",
+    "8": "~40 21 44 77 48 17 44 61 40",
+    "9": "~72 40 12 34 72,~72 66 28",
+    "-": "14 74",
+    ".": "44 54 45",
+}
+WILDCARDS = {"?": (2, 7), "#": (1, 2)}
+"""Stand-ins for made-up text, with its least and greatest length."""
+
+
+@cache
+def ways(character: str) -> list[list[Path]]:
+    """Each way to write the character, one unit high and centred on the origin."""
+
+    def stroke(spec: str) -> Path:
+        points = path([complex(*map(int, point)) for point in spec.lstrip("~").split()])
+        return ((spline(points) if spec[0] == "~" else points) - (4 + 4j)) / 8
+
+    return [[stroke(spec) for spec in way.split(",")] for way in ALPHABET[character].split("|")]
+
+
+def glyph(character: str, random: Random | None) -> list[Path]:
+    """One character as somebody might write it; the neat form without `random`."""
+    if random is None:
+        return [0.75 * stroke.real + 1j * stroke.imag for stroke in ways(character)[0]]
+    across = complex(random.uniform(0.55, 1.0) * (1.3 if character in "MW" else 1), random.gauss(0, 0.08))
+    down = complex(random.gauss(-0.08, 0.13), 1)
+    bend = complex(random.gauss(0, 0.14), random.gauss(0, 0.14))
+    twist = complex(random.gauss(0, 0.2), random.gauss(0, 0.2))
+    return [
+        s.real * across
+        + s.imag * down
+        + bend * s * s
+        + twist * s.real * s.imag
+        + complex(random.gauss(0, 0.025), random.gauss(0, 0.025))
+        for s in random.choice(ways(character))
+    ]
+
+
+def invent(text: str, random: Random) -> str:
+    if text not in WILDCARDS:
+        return text
+    count = random.randint(*WILDCARDS[text])
+    if text == "#":
+        return "".join(random.choices("123123456ABCABCDE", k=count))
+    word = "".join(random.choices(string.ascii_uppercase + "AEIOKLRST", k=count))
+    return word + random.choice(["", "", "", *"123", "-1", "1.2"])
+
+
+def word(text: str, centre: complex, along: complex, height: float, random: Random | None) -> list[Path]:
+    """The text written through `centre`, in the unit direction `along`."""
+    pitch = random.uniform(0.8, 1.1) if random else 0.95
+    places = (np.arange(len(text)) - (len(text) - 1) / 2) * pitch
+    return [
+        centre + (stroke + place) * height * along
+        for character, place in zip(text.upper(), places.tolist(), strict=True)
+        if character in ALPHABET
+        for stroke in glyph(character, random)
+    ]
+
+
+def slant(random: Random) -> complex:
+    """A writing direction near the horizontal."""
+    return compass(random.gauss(90, 7))

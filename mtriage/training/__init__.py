@@ -1,0 +1,1 @@
+"""Builds a model pack from a recipe. Needs the extra `train`."""

@@ -1,0 +1,90 @@
+"""Fits the final score on predictions for sheets that the networks did not train on."""
+
+from collections.abc import Iterator
+from random import Random
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from mtriage.datasets.yolo import Labelled
+from mtriage.evaluation.metrics import Guess, Page, Scores, match, score
+from mtriage.media import ink
+from mtriage.media.decode import read_picture
+from mtriage.pack import fusion
+from mtriage.pack.catalogue import Catalogue
+from mtriage.pack.fusion import Calibration, Weighed
+from mtriage.pack.letters import read_letters
+from mtriage.pack.pack import CALIBRATION, Pack
+from mtriage.pack.reading import EFFORTS, read_page
+from mtriage.pack.views import Pyramid
+from mtriage.synth.dataset import draw_page
+from mtriage.synth.sheet import Mark, Sheet
+
+SYNTHETIC_SHEETS = 6
+FEWEST_OF_EACH = 10
+"""With fewer right or fewer wrong candidates than this, the default weights stay."""
+CUTOFFS = np.arange(0.2, 0.61, 0.05)
+CERTAIN = 0.8
+
+
+def sheets(pack: Pack, overlays: list[Labelled], seed: int) -> Iterator[Sheet]:
+    """Each overlay three ways round, since there are few. With none, generated sheets stand in."""
+    for overlay in overlays:
+        picture = read_picture(overlay.image)
+        height, width = picture.shape[:2]
+        sheet = Sheet(ink.coverage(picture), [Mark(*labelled) for labelled in overlay.boxes(width, height)])
+        yield from (sheet, sheet.turned(), sheet.transposed().turned())
+    drawable = [label for label, symbol in pack.catalogue.symbols.items() if symbol.forms]
+    random = Random(f"calibration/{seed}")
+    for _ in range(SYNTHETIC_SHEETS if drawable and not overlays else 0):
+        yield draw_page(pack.catalogue, random, random.choices(drawable, k=8))
+
+
+def predictions(pack: Pack, sheet: Sheet) -> tuple[Page, list[Weighed]]:
+    page, pen = Pyramid(sheet.ink), ink.pen_width(sheet.ink)
+    guesses, weighed = [], []
+    for candidate in read_page(sheet.ink, pack, EFFORTS["normal"]):
+        label = fusion.weigh(candidate.evidence, pack.catalogue, pack.calibration).label
+        if letters := list(pack.catalogue.look_alikes(label)):
+            candidate.evidence["glyph"] = read_letters(page, pen, candidate.box, letters, pack).scores
+        weighed.append(fusion.weigh(candidate.evidence, pack.catalogue, pack.calibration))
+        guesses.append(Guess(weighed[-1].label, fusion.score(weighed[-1], pack.calibration), candidate.box))
+    return Page([(mark.label, mark.box) for mark in sheet.marks], guesses), weighed
+
+
+def by_family(page: Page, catalogue: Catalogue) -> Page:
+    truth = [(catalogue.family(label), box) for label, box in page.truth]
+    return Page(truth, [guess._replace(label=catalogue.family(guess.label)) for guess in page.guesses])
+
+
+def fit(catalogue: Catalogue, predicted: list[tuple[Page, list[Weighed]]]) -> tuple[Calibration, Scores]:
+    calibration = Calibration(certain=CERTAIN)
+    right = [claim is not None for page, _ in predicted for claim in match(*by_family(page, catalogue), 0.5)]
+    if min(sum(right), len(right) - sum(right)) >= FEWEST_OF_EACH:
+        rows = [one.features for _, weighed in predicted for one in weighed]
+        names = [name for name in rows[0] if name != "bias"]
+        model = LogisticRegression(C=1).fit([[row[name] for name in names] for row in rows], right)
+        fitted = dict(zip([*names, "bias"], [*model.coef_[0], *model.intercept_], strict=True))
+        calibration.weights |= {name: round(float(weight), 3) for name, weight in fitted.items()}
+
+    def scores_at(cutoff: float) -> Scores:
+        pages = []
+        for page, weighed in predicted:
+            chances = [fusion.score(one, calibration) for one in weighed]
+            guesses = [
+                Guess(g.label, p, g.box, p >= cutoff, p < CERTAIN)
+                for g, p in zip(page.guesses, chances, strict=True)
+            ]
+            pages.append(Page(page.truth, guesses))
+        return score(pages)
+
+    # For calibrated scores, the cut-off with the best F1 is half of that F1 (Lipton et al., 2014).
+    best = max(scores_at(cutoff).overall.f1 for cutoff in CUTOFFS)
+    calibration.cutoff = round(max(best / 2, 0.3), 2)
+    return calibration, scores_at(calibration.cutoff)
+
+
+def calibrate(pack: Pack, overlays: list[Labelled], seed: int) -> tuple[Calibration, Scores]:
+    (pack.folder / CALIBRATION).write_text(Calibration().model_dump_json())
+    pack.files()
+    return fit(pack.catalogue, [predictions(pack, sheet) for sheet in sheets(pack, overlays, seed)])

@@ -1,0 +1,159 @@
+"""The three networks of a pack, and the one file in which each is both run and trained on."""
+
+import copy
+import io
+import warnings
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import onnx
+import timm
+import torch
+from onnx import helper, numpy_helper
+from torch import Tensor, nn
+
+from mtriage.pack.ultralytics import import_ultralytics
+from mtriage.pack.views import CROP_SIDE
+
+PRETRAINED_TRUNK = "resnet18.a1_in1k"
+
+
+def residual(channels: int, repeats: int) -> list[Any]:
+    return [-1, repeats, "Bottleneck", [channels, True, 1, [3, 3], 1.0]]
+
+
+def halve(channels: int) -> list[Any]:
+    return [-1, 1, "Conv", [channels, 3, 2]]
+
+
+DOUBLE = [-1, 1, "nn.Upsample", [None, 2, "nearest"]]
+# Plain 3x3 convolutions and ReLU: on a CPU they do twice the arithmetic a second that depthwise
+# ones and SiLU do. One output grid is enough, because a page is read at several scales.
+DETECTOR = [
+    [-1, 1, "TorchVision", [256, "resnet18", None, True, 3, True]],
+    *(
+        [0, 1, "Index", [128, 6]],
+        [0, 1, "Index", [256, 7]],
+        [-1, 1, "Conv", [128, 1]],
+        halve(128),
+        residual(128, 1),
+    ),
+    *(DOUBLE, [[-1, 3], 1, "Concat", [1]], [-1, 1, "Conv", [128, 1]], [-1, 1, "Conv", [128, 3]]),
+    *(DOUBLE, [[-1, 1], 1, "Concat", [1]], [-1, 1, "Conv", [64, 1]]),
+]
+GLYPH_READER = [halve(16), halve(32), residual(32, 1), halve(64), residual(64, 2)]
+
+
+def yolo(layers: list[Any], names: list[str], channels: int = 1) -> Any:
+    import_ultralytics()
+    from ultralytics.nn.tasks import DetectionModel
+
+    head = [[[-1], 1, "Detect", ["nc"]]]
+    layout = {"nc": len(names), "activation": "torch.nn.ReLU(inplace=True)", "backbone": layers, "head": head}
+    model: Any = DetectionModel(copy.deepcopy(layout), ch=channels, verbose=False)
+    model.names = dict(enumerate(names))
+    model.args = SimpleNamespace(box=5.0, cls=1.0, dfl=1.0)
+    for module in model.modules():
+        if hasattr(module, "add") and module.add:  # Each residual block starts near the identity.
+            nn.init.constant_(module.cv2.bn.weight, 0.2)
+    return model
+
+
+def convolution(channels: int, stride: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(channels, channels, 3, stride, 1, bias=False),
+        nn.BatchNorm2d(channels),
+        nn.ReLU(inplace=True),
+    )
+
+
+class Classifier(nn.Module):
+    """Per crop: a logit for each label and for clutter, 4 box edges, a heading vector, and dashed."""
+
+    def __init__(self, labels: int, pretrained: bool) -> None:
+        super().__init__()
+        resnet: Any = timm.create_model(PRETRAINED_TRUNK, pretrained=pretrained, in_chans=1)
+        stem = resnet.conv1, resnet.bn1, resnet.maxpool, resnet.act1
+        self.trunk = nn.Sequential(*stem, resnet.layer1, resnet.layer2, resnet.layer3)
+        for early in (*stem, resnet.layer1[0]):  # Edges are edges, and these layers cost a third of a step.
+            early.requires_grad_(False)
+        self.whole = nn.Sequential(convolution(256, 2), convolution(256, 1))
+        self.layout = nn.Sequential(
+            nn.Conv2d(256, 256, CROP_SIDE // 32, bias=False), nn.BatchNorm2d(256), nn.ReLU(inplace=True)
+        )
+        self.out = nn.Linear(3 * 256, labels + 8)
+        nn.init.zeros_(self.out.weight)
+
+    def forward(self, crops: Tensor) -> Tensor:
+        parts = self.trunk(crops)
+        whole = self.whole(parts)
+        features = [level.mean(dim=(2, 3)) for level in (parts, whole, self.layout(whole))]
+        output: Tensor = self.out(torch.cat(features, dim=1))
+        return output
+
+
+def detector(families: list[str], classifier: Classifier) -> Any:
+    """A YOLO head on the classifier's trunk, which learns several times as fast as one from nothing."""
+    model = yolo(DETECTOR, families, channels=3)
+    model.model[0].m = classifier.trunk
+    classifier.trunk[4].requires_grad_(False)
+    return model
+
+
+def save(model: Any, path: Path) -> None:
+    """Write ONNX with half-precision weights under their own names, so that `restore` finds them."""
+    model = copy.deepcopy(model).cpu().eval().to(memory_format=torch.contiguous_format)
+    axes, metadata = {0: "batch"}, {}
+    if not isinstance(model, Classifier):
+        head = model.model[-1]
+        head.export, head.dynamic, head.format = True, True, "onnx"
+        axes |= {2: "height", 3: "width"}
+        metadata = {
+            "task": "detect",
+            "names": model.names,
+            "channels": 1,
+            "stride": 32,
+            "batch": 1,
+            "imgsz": [1280, 1280],
+        }
+    stream: Any = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            model,
+            (torch.zeros(1, 1, CROP_SIDE, CROP_SIDE),),
+            stream,
+            input_names=["images"],
+            output_names=["output0"],
+            dynamic_axes={"images": axes},
+            do_constant_folding=False,
+            opset_version=17,
+            dynamo=False,
+        )
+    exported = onnx.load_from_string(stream.getvalue())
+    for weight in exported.graph.initializer:
+        if weight.data_type == onnx.TensorProto.FLOAT and len(weight.dims) > 1:
+            cast = helper.make_node("Cast", [f"{weight.name}.half"], [weight.name], to=onnx.TensorProto.FLOAT)
+            exported.graph.node.insert(0, cast)
+            weight.CopyFrom(
+                numpy_helper.from_array(numpy_helper.to_array(weight).astype(np.float16), cast.input[0])
+            )
+    helper.set_model_props(exported, {key: str(value) for key, value in metadata.items()})
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(exported.SerializeToString())
+    partial.replace(path)
+
+
+def restore(model: nn.Module, path: Path) -> None:
+    """Take every weight that fits. The last layers do not, if the classes have changed."""
+    graph = onnx.load(path).graph
+    stored = {weight.name: numpy_helper.to_array(weight) for weight in graph.initializer}
+    # The exporter stores equal tensors once, and links the other names to it.
+    links = {node.output[0]: node.input[0] for node in graph.node if node.op_type in ("Cast", "Identity")}
+    for name, tensor in model.state_dict().items():
+        source = name
+        while source in links:
+            source = links[source]
+        if source in stored and stored[source].shape == tensor.shape:
+            tensor.copy_(torch.tensor(stored[source]))

@@ -1,0 +1,138 @@
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from hypothesis import settings
+from PIL import Image
+
+from mtriage.cli.starter import write_starter
+from mtriage.config.document import Document
+from mtriage.config.workflow import Overrides, load_workflow
+from mtriage.engine.run import Run, Settings
+from mtriage.plugins.registry import Registry
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared" / "data"
+CHAIN = ["threshold", "yolo", "ocr", "plan-summary"]
+REGISTRY = Registry()
+needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared/data")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def pytest_sessionfinish(session):
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped", [])
+    if os.environ.get("CI") and any("gpu" not in report.keywords for report in skipped):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+
+
+class Project:
+    """A folder with a config, a source named `in` and results in `out`."""
+
+    def __init__(self, root):
+        self.root, self.source, self.out = root, root / "in", root / "out"
+        self.source.mkdir(parents=True)
+        self.config = root / "config.yml"
+        self.configure([])
+
+    def configure(self, analyse, select="local", options=None, **top):
+        selector = {"name": select, "config": {"source": "in", **(options or {})}}
+        self.config.write_text(
+            yaml.safe_dump({"folder": "out", "select": selector, "analyse": analyse, **top})
+        )
+
+    def plugin(self, name, body, needs=("image",), extra=""):
+        """An analyser in a file. Each call is logged, and `calls` counts them."""
+        (self.root / f"{name}.py").write_text(
+            f"""
+import os, signal, time
+from pathlib import Path
+import numpy as np
+from mtriage import *
+
+HERE = Path(__file__).parent
+
+class Mine(Options):
+    level: int = 0
+
+class Tried(Analyser):
+    name = {name!r}
+    needs = {needs!r}
+    gives = ("detections",)
+    options: Mine
+
+    def analyse(self, element):
+        with open(HERE / "{name}.calls", "a") as log:
+            log.write(f"{{os.getpid()}}\\n")
+{textwrap.indent(textwrap.dedent(body), " " * 8)}
+{textwrap.indent(textwrap.dedent(extra), " " * 4)}
+"""
+        )
+        return f"{name}.py"
+
+    def calls(self, name):
+        log = self.root / f"{name}.calls"
+        return log.read_text().split() if log.exists() else []
+
+    def picture(self, name, shade=0, size=(40, 30)):
+        path = self.source / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(np.full(size[::-1], shade, np.uint8)).save(path, "PNG")
+        return path
+
+    def workflow(self, *settings):
+        return load_workflow(Document.read(self.config), Overrides(settings=settings), REGISTRY)
+
+    def run(self, *settings, force=False):
+        """In this process, which is quick. Returns the count of elements by ending."""
+        with Run(self.workflow(*settings), Settings(debug=True, force=force)).opened() as run:
+            return dict(run.once(lambda tally: None).counts)
+
+    def start(self, *arguments, **options):
+        command = [sys.executable, "-m", "mtriage", *(map(str, arguments or ("run", "config.yml")))]
+        return subprocess.Popen(
+            command, cwd=self.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
+        )
+
+    def command(self, *arguments, **options):
+        process = self.start(*arguments, **options)
+        output, _ = process.communicate(timeout=600)
+        return process.returncode, output
+
+    def results(self):
+        path = self.out / "results.jsonl"
+        lines = path.read_bytes().splitlines() if path.exists() else []
+        results = {result["id"]: result for result in map(json.loads, lines)}
+        assert len(results) == len(lines)
+        return results
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def samples(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("starter")
+    write_starter(folder)
+    return folder / "samples"
+
+
+def labels(result):
+    return sorted(found["label"] for found in result["detections"])

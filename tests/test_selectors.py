@@ -1,0 +1,221 @@
+import io
+import os
+import shutil
+import signal
+import time
+from random import Random
+
+import numpy as np
+import pytest
+from conftest import wait_for
+from PIL import Image
+
+SHADE = "return Findings(data={'shade': element.image[-1, -1]})"
+
+
+def scan(kind, *shades, taken=None):
+    """Noisy pages whose last pixels are the given shades, so that a partial read would show."""
+    pages = []
+    for shade in shades:
+        pixels = np.random.default_rng(shade).integers(0, 255, (96, 96), np.uint8)
+        pixels[-16:, -16:] = shade
+        pages.append(Image.fromarray(pixels))
+    options = {"save_all": True, "append_images": pages[1:]} if kind in ("TIFF", "PDF") else {}
+    if taken:
+        options["exif"] = Image.Exif()
+        options["exif"].get_ifd(0x8769)[36867] = taken
+    stream = io.BytesIO()
+    pages[0].save(stream, kind, **options)
+    return stream.getvalue()
+
+
+def put(project, name, data):
+    (project.source / name).parent.mkdir(parents=True, exist_ok=True)
+    (project.source / name).write_bytes(data)
+
+
+def shades(project):
+    """Rounded to tens, which JPEG keeps."""
+    return {
+        name: round(int(np.mean(result["data"]["shade"]["shade"])), -1)
+        if result["status"] == "ok"
+        else result["status"]
+        for name, result in project.results().items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, ["a.png", "b.JPG", "day [1]/c.png", "old/deep/d.png"]),
+        ({"source": "in/a.png"}, ["a.png"]),
+        ({"source": "in/*.png"}, ["a.png"]),
+        ({"source": "in/**/*.png"}, ["a.png", "day [1]/c.png", "old/deep/d.png"]),
+        ({"source": "in/o*"}, ["old/deep/d.png"]),
+        ({"source": "in/day [1]"}, ["c.png"]),
+        ({"include": "*.jpg"}, ["b.JPG"]),
+        ({"include": ["old/**/*.png", "a.png"]}, ["a.png", "old/deep/d.png"]),
+        ({"exclude": ["deep", "*.jpg"]}, ["a.png", "day [1]/c.png"]),
+    ],
+)
+def test_local_takes_a_folder_a_file_or_a_pattern(project, options, expected):
+    for name in ("a.png", "b.JPG", "day [1]/c.png", "old/deep/d.png"):
+        project.picture(name)
+    project.configure([], options=options)
+    project.run()
+    assert list(project.results()) == expected
+
+
+@pytest.fixture
+def inbox(project):
+    project.configure([project.plugin("shade", SHADE)], "inbox", {"settle": 0})
+    return project
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "PDF", "BMP", "WEBP"])
+def test_inbox_never_reports_a_half_written_file(inbox, kind):
+    data = scan(kind, *[50, 60][: 1 + (kind in ("TIFF", "PDF"))])
+    padded = [data[: len(data) * 2 // 3].ljust(len(data), b"\0")] if kind in ("JPEG", "PNG", "PDF") else []
+    for partial in (b"", data[:3], data[:100], data[: len(data) // 2], data[:-40], *padded):
+        put(inbox, "scan", partial)
+        assert inbox.run() == {}
+    put(inbox, "scan", data)
+    inbox.run()
+    assert next(iter(shades(inbox).values())) == 50
+
+
+def test_inbox_fails_a_file_that_never_becomes_whole(inbox):
+    put(inbox, "scan.png", scan("PNG", 50)[:500])
+    assert inbox.run("inbox.patience=1e-9") == {"failed": 1}
+    put(inbox, "scan.png", scan("PNG", 50))
+    inbox.run()
+    assert shades(inbox) == {"scan.png": 50}
+
+
+def test_inbox_keeps_earlier_results_when_a_name_is_reused_or_the_folder_is_emptied(inbox):
+    for shade in (10, 20):
+        put(inbox, "scan.png", scan("PNG", shade))
+        inbox.run()
+    (inbox.source / "scan.png").unlink()
+    inbox.run(force=True)
+    assert shades(inbox) == {"scan.png": 10, "scan.png~2": 20}
+    shutil.rmtree(inbox.out / ".mtriage")
+    assert inbox.run() == {"done": 2}
+
+
+@pytest.mark.parametrize("kind", ["TIFF", "PDF"])
+def test_inbox_takes_up_a_file_that_gains_pages(inbox, kind):
+    for pages in ([10], [10, 20], [10, 20, 30]):
+        put(inbox, "scan", scan(kind, *pages))
+        inbox.run()
+    assert shades(inbox) == {"scan#1": 10, "scan#2": 20, "scan#3": 30}
+
+
+def test_inbox_follows_a_rename(inbox):
+    put(inbox, "scan.png.part", scan("PNG", 10))
+    for old, new in (("scan.png.part", "0001"), ("0001", "scan.png")):
+        inbox.run()
+        (inbox.source / old).rename(inbox.source / new)
+    inbox.run()
+    assert shades(inbox) == {"scan.png": 10}
+
+
+def test_inbox_archives_without_overwriting(inbox):
+    for shade in (10, 20):
+        put(inbox, "scan.png", scan("PNG", shade))
+        inbox.run(f"inbox.archive={inbox.source / 'done'}")
+    assert [path.name for path in inbox.source.iterdir()] == ["done"]
+    archived = [(inbox.source / "done" / name).read_bytes() for name in ("scan.png", "scan (2).png")]
+    assert archived == [scan("PNG", 10), scan("PNG", 20)]
+    assert len(inbox.results()) == 2
+
+
+def test_watching_keeps_the_results_current_and_outlasts_a_missing_share(project):
+    project.configure([project.plugin("shade", SHADE)])
+    put(project, "a.png", scan("PNG", 10))
+    process = project.start("run", "config.yml", "--watch")
+    try:
+        wait_for(lambda: shades(project) == {"a.png": 10})
+        away = project.source.rename(project.root / "away")
+        (away / "a.png").rename(away / "b.png")
+        time.sleep(1.2)
+        assert shades(project) == {"a.png": 10}
+        away.rename(project.source)
+        wait_for(lambda: shades(project) == {"b.png": 10})
+    finally:
+        process.send_signal(signal.SIGINT)
+        output, _ = process.communicate(timeout=30)
+    assert (process.returncode, output.count("waiting for it")) == (130, 1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_complete_file_in_an_inbox_ends_with_exactly_one_result(project, seed):
+    """Writes, stalls, renames and kills, in a seeded order."""
+    random = Random(seed)
+    project.configure([project.plugin("shade", SHADE)], "inbox", {"settle": 0.2})
+    expected, scripts = {}, []
+    for number in range(1, 9):
+        kind, name = random.choice(["JPEG", "PNG", "TIFF", "PDF"]), f"{number}.scan"
+        data, first = scan(kind, number * 10), random.choice([name, f"{name}.tmp", f"new{number}"])
+        cuts = sorted(random.sample(range(len(data) - 50), 2))
+        steps = [(first, data[:cut]) for cut in (0, *cuts, len(data))]
+        scripts.append([*steps, *[(first, name)] * (first != name)])
+        expected[name + "#1" * (kind == "PDF")] = number * 10
+
+    process = project.start("run", "config.yml", "--watch")
+    try:
+        while scripts := [script for script in scripts if script]:
+            name, change = random.choice(scripts).pop(0)
+            if isinstance(change, bytes):
+                put(project, name, change)
+            else:
+                os.replace(project.source / name, project.source / change)
+            time.sleep(random.uniform(0, 0.35))
+            assert set(shades(project).values()) <= set(expected.values())
+            if random.random() < 0.08:
+                process.kill()
+                process.communicate()
+                process = project.start("run", "config.yml", "--watch")
+        wait_for(lambda: shades(project) == expected)
+    finally:
+        process.kill()
+        process.communicate()
+    project.run()
+    assert shades(project) == expected
+
+
+def test_camera_orders_by_capture_time_knows_files_by_content_and_outlives_the_card(project):
+    project.configure([project.plugin("shade", SHADE)], "camera")
+    late, early = scan("JPEG", 10, taken="2024:05:02 10:00:00"), scan("JPEG", 20, taken="2024:05:01 09:00:00")
+    put(project, "card1/DCIM/100CANON/IMG_0001.JPG", late)
+    put(project, "card2/DCIM/100CANON/IMG_0001.JPG", early)
+    put(project, "card2/DCIM/100CANON/IMG_0001.CR2", b"II*\0\x10\0\0\0CR raw data")
+    put(project, "card2/DCIM/100CANON/IMG_0001.xmp", b"<xmp/>")
+    put(project, "second dump/again.jpg", late)
+    project.run()
+    before = shades(project)
+    assert list(before.values()) == [20, 10, "skipped", "skipped"]
+
+    originals = {path.read_bytes() for path in project.source.rglob("*") if path.is_file()}
+    shutil.rmtree(project.source)
+    put(project, "card1/DCIM/100CANON/IMG_0001.JPG", scan("JPEG", 30, taken="2024:04:01 09:00:00"))
+    project.run(force=True)
+    assert shades(project) == {"card1/DCIM/100CANON/IMG_0001.JPG~2": 30} | before
+    assert {path.read_bytes() for path in project.out.glob("originals/*/*/*")} > originals
+
+
+def test_camera_mends_a_damaged_copy_while_the_card_is_there(project):
+    project.configure([], "camera")
+    put(project, "IMG.JPG", scan("JPEG", 10))
+    project.run()
+    (copy,) = project.out.glob("originals/*/*/IMG.JPG")
+    copy.write_bytes(b"rot")
+    project.run()
+    assert copy.read_bytes() == scan("JPEG", 10)
+
+
+def test_a_dry_run_lists_and_writes_nothing(project):
+    project.configure([], "camera")
+    project.picture("a.png")
+    status, output = project.command("run", "config.yml", "--dry-run")
+    assert (status, output.splitlines()[0], project.out.exists()) == (0, "a.png", False)
