@@ -48,6 +48,7 @@ class Project:
         self.root, self.source, self.out = root, root / "in", root / "out"
         self.source.mkdir(parents=True)
         self.config = root / "config.yml"
+        self.program = [sys.executable, "-m", "mtriage"]
         self.configure([])
 
     def configure(self, analyse, select="local", options=None, **top):
@@ -104,10 +105,9 @@ class Tried(Analyser):
             return dict(run.once(lambda tally: None).counts)
 
     def start(self, *arguments, **options):
-        command = [sys.executable, "-m", "mtriage", *(map(str, arguments or ("run", "config.yml")))]
-        return subprocess.Popen(
-            command, cwd=self.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
-        )
+        command = [*self.program, *map(str, arguments or ("run", "config.yml"))]
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
+        return subprocess.Popen(command, cwd=self.root, **options)
 
     def command(self, *arguments, **options):
         process = self.start(*arguments, **options)

@@ -235,7 +235,8 @@ def test_steps_before_the_pixels_see_the_file_and_later_ones_its_pages(project):
 def test_children_go_through_the_rest_of_the_chain(project):
     body = """
     import cv2
-    return Findings(children={f"{n}.png": cv2.imencode(".png", element.image + n)[1].tobytes() for n in (1, 2)})
+    files = {f"{n}.png": cv2.imencode(".png", element.image + n)[1].tobytes() for n in (1, 2)}
+    return Findings(children=files)
     """
     project.configure([project.plugin("split", body), project.plugin("shade", SHADE)])
     project.picture("a.png", 10)

@@ -1,5 +1,4 @@
 import io
-import os
 import shutil
 import signal
 import time
@@ -169,7 +168,7 @@ def test_every_complete_file_in_an_inbox_ends_with_exactly_one_result(project, s
             if isinstance(change, bytes):
                 put(project, name, change)
             else:
-                os.replace(project.source / name, project.source / change)
+                (project.source / name).replace(project.source / change)
             time.sleep(random.uniform(0, 0.35))
             assert set(shades(project).values()) <= set(expected.values())
             if random.random() < 0.08:

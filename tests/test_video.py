@@ -18,7 +18,7 @@ def film(path, frames, times=None, rotation=0, **options):
         stream = container.add_stream(
             "libx264", rate=10, options={"preset": "veryfast", "crf": "20", "g": "12"}
         )
-        stream.height, stream.width = frames[0].shape
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape
         stream.codec_context.time_base = Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)

@@ -111,7 +111,7 @@ class Document:
 
     def override(self, trail: Trail, text: str, origin: str, literal: bool = False) -> None:
         """Set a value from the command line, where paths start at the working directory."""
-        self.places[trail], self.bases[trail] = origin, Path.cwd()
+        self.places[trail], self.spellings[trail], self.bases[trail] = origin, text, Path.cwd()
         self.put(trail, text if literal or text.startswith(("*", "~")) else self.parse(text, trail, origin))
 
     def wrap(self, trail: Trail) -> None:
@@ -131,11 +131,8 @@ class Document:
         for overridden, base in self.bases.items():
             field = model.model_fields.get(str(overridden[-1])) if overridden[:-1] == trail else None
             if field and Path in (field.annotation, *map(unannotated, get_args(field.annotation))):
-                text = self.spellings.get(overridden, self.get(overridden))
-                self.put(
-                    overridden,
-                    str(base / Path(text).expanduser()) if isinstance(text, str) and text else text,
-                )
+                if self.get(overridden) is not None:
+                    self.put(overridden, str(base / Path(self.spellings[overridden]).expanduser()))
         while True:
             try:
                 return model.model_validate(self.get(trail), context={"base": self.base})

@@ -28,7 +28,7 @@ def check_picture(path: Path) -> None:
             image.load()
         elif image.format == "TIFF":
             for _ in pictures.tiff_pages(image, len(data)):
-                if not pictures.is_camera_raw(image) and image.width * image.height < 50_000_000:
+                if image.width * image.height < 50_000_000:
                     image.load()
         else:
             image.load()

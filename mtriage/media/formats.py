@@ -1,8 +1,14 @@
 """Tells what a file is from its content, and states the limits on what is read."""
 
 import re
+import struct
+import warnings
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
+
+from PIL import Image
+from PIL.ExifTags import Base as Tag
 
 from mtriage.errors import InputError, Skip
 from mtriage.media.ink import Pixels
@@ -47,10 +53,22 @@ class Picture(NamedTuple):
     height: int
 
 
+def is_camera_raw(tiff: BinaryIO) -> bool:
+    """Most RAW formats are TIFF files whose first picture is only a thumbnail."""
+    tags = Image.Exif()
+    tiff.seek(0)
+    with warnings.catch_warnings(action="ignore"), suppress(SyntaxError, struct.error, OSError, ValueError):
+        tags.load_from_fp(tiff)
+    return Tag.DNGVersion in tags or (
+        Tag.Make in tags and Tag.SubIFDs in tags and tags.get(Tag.NewSubfileType) == 1
+    )
+
+
 def sniff(path: Path) -> Kind | None:
     with path.open("rb") as file:
         head = file.read(1024)
-    return next((kind for kind, pattern in SIGNATURES if re.match(pattern, head, re.DOTALL)), None)
+        kind = next((kind for kind, pattern in SIGNATURES if re.match(pattern, head, re.DOTALL)), None)
+        return "raw" if kind == "picture" and head[:2] in (b"II", b"MM") and is_camera_raw(file) else kind
 
 
 def kind_of(path: Path) -> Kind:

@@ -78,3 +78,15 @@ def pen_width(inked: Pixels) -> float:
     # Specks are among the shortest runs, and strokes crossed at a slant among the longest.
     middle = lengths[len(lengths) // 5 : len(lengths) * 3 // 5 + 1]
     return float(middle.mean()) if len(middle) else 1
+
+
+def extent(inked: Pixels) -> tuple[tuple[int, int], tuple[int, int]]:
+    """The top left and bottom right corners of the ink, specks aside."""
+    stride = max(1, max(inked.shape) // 400)
+    sample = inked[::stride, ::stride] > 127
+    edges = []
+    for axis in (0, 1):
+        running = sample.sum(axis=axis).cumsum()
+        edges.append((np.searchsorted(running, running[-1] * np.array([0.002, 0.998])) * stride).tolist())
+    (left, right), (top, bottom) = edges
+    return (left, top), (right, bottom)

@@ -1,5 +1,6 @@
 """Decodes still pictures, in any depth and orientation, to what a viewer shows."""
 
+import itertools
 import math
 import struct
 import warnings
@@ -50,18 +51,10 @@ def opened(path: Path) -> Iterator[Any]:
             raise DamagedError(f"the picture is truncated or damaged: {error}") from error
 
 
-def is_camera_raw(image: Any) -> bool:
-    """Most RAW formats are TIFF files whose first picture is only a thumbnail."""
-    tags = image.tag_v2 if image.format == "TIFF" else {}
-    return Tag.DNGVersion in tags or (
-        Tag.Make in tags and Tag.SubIFDs in tags and tags.get(Tag.NewSubfileType) == 1
-    )
-
-
 def tiff_pages(image: Any, file_size: int) -> Iterator[int]:
     """Go to each page in turn, passing over thumbnails. Pillow only warns if later ones are cut off."""
-    for frame in range(10**9):
-        check_pages(frame)
+    for frame in itertools.count():
+        check_pages(frame + 1)
         tags = image.tag_v2
         offsets = tags.get(Tag.StripOffsets) or tags.get(Tag.TileOffsets) or (file_size + 1,)
         counts = tags.get(Tag.StripByteCounts) or tags.get(Tag.TileByteCounts) or (0,)
@@ -76,7 +69,7 @@ def tiff_pages(image: Any, file_size: int) -> Iterator[int]:
 
 def list_parts(path: Path) -> list[Part]:
     with opened(path) as image:
-        if image.format != "TIFF" or is_camera_raw(image):
+        if image.format != "TIFF":
             return [Part(check_size(*image.size))]
         sizes = [check_size(*image.size) for _ in tiff_pages(image, path.stat().st_size)]
     return [Part(size, page if len(sizes) > 1 else None) for page, size in enumerate(sizes, start=1)]
@@ -147,8 +140,6 @@ def square_pixels(picture: Picture, across: float, down: float) -> Picture:
 
 def read(path: Path, page: int | None) -> Picture:
     with opened(path) as image:
-        if is_camera_raw(image):
-            return read_raw(path)
         if page:
             for _ in zip(range(page), tiff_pages(image, path.stat().st_size), strict=False):
                 pass
@@ -191,5 +182,5 @@ def capture_time(path: Path) -> datetime | None:
             )
             fraction = str(details.get(Tag.SubsecTimeOriginal, "")).strip("\0 ")[:6] or "0"
             return datetime.strptime(f"{text[:19]}.{fraction}", "%Y:%m:%d %H:%M:%S.%f")
-    except InputError:
+    except (InputError, ValueError):
         return None

@@ -34,8 +34,9 @@ class Clip:
         if not self.container.streams.video:
             raise Skip("it has sound but no pictures")
         self.stream = self.container.streams.video[0]
-        self.stream.thread_type, self.stream.thread_count = "AUTO", cv2.getNumThreads()
-        self.pixels = check_size(self.stream.width, self.stream.height)
+        self.codec = self.stream.codec_context
+        self.codec.thread_type, self.codec.thread_count = "AUTO", cv2.getNumThreads()
+        self.pixels = check_size(self.codec.width, self.codec.height)
         self.frames = self.decode()
         self.position = -1.0
 
@@ -94,8 +95,8 @@ def list_parts(path: Path, rate: float | None, every: int | None, progress: Call
         elif every:
             times = [seconds for number, (seconds, _) in enumerate(frames) if number % every == 0]
         else:
-            scale = min(1, stills.SIDE / max(clip.stream.width, clip.stream.height))
-            width, height = round(clip.stream.width * scale), round(clip.stream.height * scale)
+            scale = min(1, stills.SIDE / max(clip.codec.width, clip.codec.height))
+            width, height = round(clip.codec.width * scale), round(clip.codec.height * scale)
             small = (
                 (
                     seconds,

@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict
 from mtriage.pack.catalogue import Catalogue
 
 Evidence = Mapping[str, Any]
-"""`detector` scores by family, `classifier` chances by label, `glyph` and `tesseract` scores by letter."""
+"""`detector` scores by family, `classifier` chances by label, `glyph` and `tesseract` scores by letter,
+and `alone`: whether the box holds all the ink of the picture."""
 
 LEGIBLE = 0.3
 """The glyph reader's score from which a letter counts as read."""
@@ -22,7 +23,7 @@ class Calibration(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     format: Literal[1] = 1
-    weights: dict[str, float] = {"bias": 0.5, "classifier": 0.8, "detector": 0.5}
+    weights: dict[str, float] = {"bias": 0.5, "classifier": 0.8, "detector": 0.5, "alone": 1.5}
     letter_weights: dict[str, float] = {"glyph": 1.5, "tesseract": 0.5}
     cutoff: float = 0.4
     certain: float = 0.8
@@ -68,6 +69,7 @@ def weigh(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) ->
         "bias": 1,
         "classifier": logit(families[family]),
         "detector": logit(detector.get(family, 0)),
+        "alone": float(evidence["alone"]),
     }
     return Weighed(
         label, rival if rival and rivals[rival] > 0.15 else None, features, odds[label] / sum(odds.values())

@@ -91,5 +91,10 @@ def propose(coverage: Pixels, detector: "Network", most: int, floor: float) -> t
     sheets = max(1, coverage.size * finest**2 / USUAL_SIDE**2)
     groups = boxes.clusters(every_box, strength, 0.55, round(most * sheets))
     merged = [np.average(every_box[group], axis=0, weights=strength[group] ** 2) for group in groups]
-    best = np.array([every_score[group].max(axis=0) for group in groups], np.float32)
-    return boxes.as_boxes(merged), best.reshape(-1, detector.classes)
+    best = [every_score[group].max(axis=0) for group in groups]
+    if np.diff(extent := ink.extent(coverage), axis=0).max() * finest > views.SYMBOL_SIZES[0]:
+        # All the ink together: the picture may be of one symbol, too long or too plain for the detector.
+        whole = boxes.as_boxes(extent)
+        merged.append(whole[0])
+        best.append(every_score[boxes.iou(whole, every_box)[0] > 0.5].max(axis=0, initial=floor))
+    return boxes.as_boxes(merged), np.array(best, np.float32).reshape(-1, detector.classes)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mtriage.media import boxes
+from mtriage.media import boxes, ink
 from mtriage.media.boxes import Box, Floats
 from mtriage.media.ink import Pixels
 from mtriage.pack import fusion
@@ -76,13 +76,14 @@ def read_page(coverage: Pixels, pack: Pack, effort: Effort) -> list[Candidate]:
             family_scores[group[0]] = family_scores[group].max(axis=0)
             family_scores[group[1:]] = 0
         named.boxes[firsts] = (named.boxes[firsts] + 2 * again.boxes) / 3
-        for whole, part in zip(
+        for first, second in zip(
             (named.chances, named.headings, named.dashed),
             (again.chances, again.headings, again.dashed),
             strict=True,
         ):
-            whole[firsts] = (whole[firsts] + 2 * part) / 3
+            first[firsts] = (first[firsts] + 2 * second) / 3
 
+    whole = boxes.iou(named.boxes, boxes.as_boxes(ink.extent(coverage)))[:, 0] > 0.6
     candidates = [
         Candidate(
             tuple(named.boxes[at].tolist()),
@@ -91,6 +92,7 @@ def read_page(coverage: Pixels, pack: Pack, effort: Effort) -> list[Candidate]:
             {
                 "detector": best_of(catalogue.families, family_scores[at], 4),
                 "classifier": best_of(catalogue.labels, named.chances[at, :-1], 6),
+                "alone": bool(whole[at]),
             },
         )
         for at in np.flatnonzero(family_scores.any(axis=1))

@@ -75,9 +75,8 @@ class Originals:
 
     def add(self, wanted_id: str, path: Path, original: Original, replaces: list[Original]) -> None:
         """Keep the file under the id, or a numbered form of it. What it replaces keeps its copy."""
-        original.copy = (
-            f"{original.digest[:2]}/{original.digest[2:18]}/{portable(original.source.rpartition('/')[2])}"
-        )
+        name = portable(original.source.rpartition("/")[2])
+        original.copy = f"{original.digest[:2]}/{original.digest[2:18]}/{name}"
         self.copy(path, original.copy, original.digest)
         with self.connection:
             for old in replaces:

@@ -21,7 +21,7 @@ Stock = dict[tuple[str, int, int], list[Figure]]
 """Figures to use again, by name, size and pen: turning one costs far less than drawing one."""
 
 GRAIN_SIDE = 1024
-SMALLEST_IN_PENS = 11
+SMALLEST_IN_PENS = 9.5
 DASHED_SHARE = 0.17
 TRACED_SHARE = 0.22
 
@@ -116,7 +116,7 @@ class Scene:
         random, symbol = self.random, self.catalogue.symbols[label]
         if (tracings := self.tracings.get(label)) and (not symbol.forms or random.random() < TRACED_SHARE):
             return random.choice(tracings).figure(random, size)
-        dashed = not symbol.always_dashed and size > 16 * self.pen and random.random() < DASHED_SHARE
+        dashed = not symbol.always_dashed and size > 13 * self.pen and random.random() < DASHED_SHARE
         unlettered = not self.catalogue.look_alikes(label) and random.random() < 0.05
         heading = (
             random.uniform(0, 360) if random.random() < 0.7 else random.gauss(90 * random.randrange(4), 6)
@@ -143,7 +143,7 @@ class Scene:
                 break
         else:
             return
-        self.room.append(size * (1 + 5 * crowding) * min(1.6, size / self.pen / 30))
+        self.room.append(size * (1 + 5 * crowding) * min(1.6, 0.2 + size / self.pen / 30))
         symbol = self.catalogue.symbols[label]
         letters = [box_of([stroke + centre for stroke in letter], self.pen / 2) for letter in figure.letters]
         self.sheet.marks.append(
@@ -232,7 +232,7 @@ class Scene:
         for label in labels:
             smallest = min(max(sizes[0], SMALLEST_IN_PENS * self.pen), sizes[1])
             # Symbols with letters or teeth are not drawn as small as plain ones: they would clog.
-            smallest = min(smallest * (1.45 if self.catalogue.symbols[label].letter else 1), sizes[1])
+            smallest = min(smallest * (1.55 if self.catalogue.symbols[label].letter else 1), sizes[1])
             self.add_symbol(label, log_uniform(self.random, smallest, sizes[1]), crowding)
         for _ in range(clutter):
             self.add_clutter(None, self.anywhere())

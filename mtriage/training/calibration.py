@@ -18,6 +18,7 @@ from mtriage.pack.pack import CALIBRATION, Pack
 from mtriage.pack.reading import EFFORTS, read_page
 from mtriage.pack.views import Pyramid
 from mtriage.synth.dataset import draw_page
+from mtriage.synth.scenes import Scene
 from mtriage.synth.sheet import Mark, Sheet
 
 SYNTHETIC_SHEETS = 6
@@ -25,6 +26,8 @@ FEWEST_OF_EACH = 10
 """With fewer right or fewer wrong candidates than this, the default weights stay."""
 CUTOFFS = np.arange(0.2, 0.61, 0.05)
 CERTAIN = 0.8
+
+Predicted = list[tuple[Page, list[Weighed]]]
 
 
 def sheets(pack: Pack, overlays: list[Labelled], seed: int) -> Iterator[Sheet]:
@@ -38,6 +41,19 @@ def sheets(pack: Pack, overlays: list[Labelled], seed: int) -> Iterator[Sheet]:
     random = Random(f"calibration/{seed}")
     for _ in range(SYNTHETIC_SHEETS if drawable and not overlays else 0):
         yield draw_page(pack.catalogue, random, random.choices(drawable, k=8))
+
+
+def lone_shapes(catalogue: Catalogue, seed: int) -> Iterator[Sheet]:
+    """Pictures of one symbol or of one piece of clutter, which no overlay is."""
+    random = Random(f"alone/{seed}")
+    drawable = [label for label, symbol in catalogue.symbols.items() if symbol.forms]
+    for number, label in enumerate(drawable * 3):
+        scene = Scene(catalogue, random, Sheet(np.zeros((400, 400), np.uint8)), random.uniform(3, 10))
+        if number % 3:
+            scene.add_symbol(label, 300, crowding=0, at=200 + 200j)
+        else:
+            scene.add_clutter(None, 200 + 200j, largest=300)
+        yield scene.scan()
 
 
 def predictions(pack: Pack, sheet: Sheet) -> tuple[Page, list[Weighed]]:
@@ -57,11 +73,13 @@ def by_family(page: Page, catalogue: Catalogue) -> Page:
     return Page(truth, [guess._replace(label=catalogue.family(guess.label)) for guess in page.guesses])
 
 
-def fit(catalogue: Catalogue, predicted: list[tuple[Page, list[Weighed]]]) -> tuple[Calibration, Scores]:
+def fit(catalogue: Catalogue, predicted: Predicted, lone: Predicted) -> tuple[Calibration, Scores]:
     calibration = Calibration(certain=CERTAIN)
-    right = [claim is not None for page, _ in predicted for claim in match(*by_family(page, catalogue), 0.5)]
+    right = [
+        claim is not None for page, _ in predicted + lone for claim in match(*by_family(page, catalogue), 0.5)
+    ]
     if min(sum(right), len(right) - sum(right)) >= FEWEST_OF_EACH:
-        rows = [one.features for _, weighed in predicted for one in weighed]
+        rows = [one.features for _, weighed in predicted + lone for one in weighed]
         names = [name for name in rows[0] if name != "bias"]
         model = LogisticRegression(C=1).fit([[row[name] for name in names] for row in rows], right)
         fitted = dict(zip([*names, "bias"], [*model.coef_[0], *model.intercept_], strict=True))
@@ -87,4 +105,5 @@ def fit(catalogue: Catalogue, predicted: list[tuple[Page, list[Weighed]]]) -> tu
 def calibrate(pack: Pack, overlays: list[Labelled], seed: int) -> tuple[Calibration, Scores]:
     (pack.folder / CALIBRATION).write_text(Calibration().model_dump_json())
     pack.files()
-    return fit(pack.catalogue, [predictions(pack, sheet) for sheet in sheets(pack, overlays, seed)])
+    groups = sheets(pack, overlays, seed), lone_shapes(pack.catalogue, seed)
+    return fit(pack.catalogue, *([predictions(pack, sheet) for sheet in group] for group in groups))

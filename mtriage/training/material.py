@@ -94,12 +94,14 @@ class Material:
             count, clutter = random.choice([0, 1, 1, 2, 3]), random.choice([0, 0, 1, 2])
         else:
             ground = Sheet(np.zeros((SHEET_SIDE, SHEET_SIDE), np.uint8))
-            pen = max(log_uniform(random, thinnest, 9.5), log_uniform(random, thinnest, 5))
+            pen = max(log_uniform(random, thinnest, 10.5), log_uniform(random, thinnest, 5))
             count, clutter = random.randint(3, 6) * (kind > 0.45 or not self.overlays), random.randint(1, 4)
         scene = Scene(self.catalogue, random, ground, pen, self.tracings, self.stock)
-        if kind > 0.9:  # Tidy drawings, as on a photo of a few large symbols.
-            scene.pen = log_uniform(random, 3, 17)
-            sheet = scene.fill(labels or self.labels(random, 3), (SIZES[0] * 2.5, SIZES[1]), 0, 0)
+        if kind > 0.84:  # Tidy drawings, as on a photo of a few large symbols.
+            scene.pen = log_uniform(random, 2, 13)
+            sheet = scene.fill(
+                labels or random.choices(list(self.weights), k=7), (SIZES[0] * 2.2, SIZES[1] * 0.8), 0, 0
+            )
         else:
             sheet = scene.fill(
                 labels or self.labels(random, count), SIZES, random.uniform(0.25, 1) ** 1.6, clutter

@@ -36,18 +36,19 @@ symbols:
       - points:
           end: [o, [103, 120, 138], 1]
           mid: [o, [96, 102, 108], 0.52]
-          tip: [o, [-12, 0, 12], [0.6, 1.4, 5.5]]
-          rear: [o, 180, [0.9, 1.2, 1.6]]
+          tip: [o, [-12, 0, 12], [0.6, 1.5, 8]]
+          rear: [o, 180, [0.7, 1.1, 1.6]]
+          post: [o, 180, [0.8, 1.3, 1.8]]
         strokes:
           - curve: end' mid' o mid end
             ticks: {count: [4, 6, 9], length: [-0.25, -0.5, -0.95], angle: 180}
           - {line: o tip, head: arrow}
-        near: {rear: unit}
+        near: {rear: unit, post: position}
         weight: 2
       - points:
           top: [o, 0, 1]
           start: [o, [-85, -60, -50], 1]
-          tip: [top, [-10, 0, 10], [0.6, 1.2, 5]]
+          tip: [top, [-10, 0, 10], [0.6, 1.4, 8]]
         strokes:
           - arc: [o, start, [105, 125, 165]]
             ticks: {count: [4, 6, 8], length: [-0.2, -0.35, -0.55]}
@@ -84,7 +85,7 @@ symbols:
       - points:
           end: [o, [84, 90, 102], 1]
           foot: [end, [110, 142, 175], [0.4, 0.9, 1.7]]
-          tip: [o, [-22, 0, 22], [0.9, 1.9, 6]]
+          tip: [o, [-22, 0, 22], [0.8, 1.9, 8]]
           rear: [o, 180, [0.7, 1.2, 2]]
         strokes:
           - {line: foot' end' end foot}
@@ -95,7 +96,8 @@ symbols:
     letter: B
     directed: true
     forms:
-      - points: {end: [o, [84, 90, 96], 1], tail: [o, [170, 180, 190], [1, 2.3, 5]]}
+      - points: {end: [o, [84, 90, 96], 1], tail: [o, [170, 180, 190], [0.8, 2, 5]]}
+        near: {tail: unit}
         strokes:
           - {line: end' end}
           - {line: tail o, letter: [0.3, 0.58, 0.75]}
@@ -196,6 +198,14 @@ symbols:
         strokes: *arms
         near: *security_near
         weight: 0.7
+      - points:
+          start: [o, [70, 90, 110], [0.55, 0.8, 1.1]]
+          z1: [start, [-10, 20, 50], [0.4, 0.9, 3]]
+          z2: [z1, [130, 170, 215], [0.15, 0.3, 0.5]]
+          tip: [z2, [-10, 20, 50], [0.5, 1, 3]]
+          post: [o, 180, [0, 0.1, 0.6]]
+        strokes: *arms
+        near: {post: unit, o: unit}
       - points: {start: [o, [60, 80, 100], [0.4, 0.7, 1.2]], tip: [start, [5, 45, 95], [0.6, 1, 2]]}
         strokes: [{line: start tip, head: arrow, letter: 0, both: true}]
         near: *security_near
@@ -210,7 +220,11 @@ symbols:
         strokes:
           - {line: o tip, head: arrow, letter: [0.15, 0.38, 0.6]}
           - {arc: [hub, o, [110, 180, 205]]}
-        weight: 3
+        weight: 2.5
+      - points: {tip: [o, 0, [6, 9, 16]], hub: [o, -90, [0.6, 1, 1.2]]}
+        strokes:
+          - {line: o tip, head: arrow, letter: [0.3, 0.5, 0.7]}
+          - {arc: [hub, o, [130, 190, 230]]}
       - points:
           tip: [o, 0, [1.5, 2.5, 4]]
           bend: [o, [175, 185, 200], [1.5, 2.5, 4]]
@@ -480,16 +494,16 @@ clutter:
         strokes: [{line: top a a' top}, {line: dot' dot, chance: 0.6}]
         weight: 0.4
   objective:
-    size: [14, 38, 110]
+    size: [14, 45, 130]
     upright: true
-    weight: 2
+    weight: 3
     forms:
       - points: {start: [o, [0, 180, 360], 1], text: [o, 90, 0.6], out: [start, [0, 180, 360], [1, 2, 3]]}
         strokes:
-          - {arc: [o, start, [345, 365, 390]]}
-          - {line: text' text, hidden: true, write: "?", chance: 0.6}
+          - {arc: [o, start, [320, 362, 390]]}
+          - {line: text' text, hidden: true, write: "?", chance: 0.5}
           - {line: start out, chance: 0.2}
-        weight: 2
+        weight: 3
       - points: &area
           a: [o, 0, [0.5, 1, 1.3]]
           b: [o, [45, 65, 85], [0.6, 1, 1.7]]
@@ -522,7 +536,7 @@ clutter:
   grid:
     size: [20, 50, 120]
     upright: true
-    weight: 0.8
+    weight: 1.6
     forms:
       - points:
           top: [o, 0, [0.6, 1, 1.3]]
@@ -531,6 +545,16 @@ clutter:
           tag: [side, 90, 0.1]
           tag_end: [tag, 90, 0.5]
         strokes: [{line: top low}, {line: side' side}, {line: tag tag_end, hidden: true, write: "?"}]
+      - points:
+          top: [o, 0, [0.6, 1, 1.3]]
+          low: [o, 180, [0.6, 1, 1.3]]
+          side: [o, 90, [0.6, 1, 1.3]]
+          tag: [o, [60, 120, 170], [0.05, 0.2, 0.6]]
+          tag_end: [tag, 90, 0.5]
+        strokes:
+          - {line: top low}
+          - {line: side' side}
+          - {line: tag tag_end, hidden: true, write: "#", both: true}
       - points:
           {a: [o, 45, 1], b: [o, 135, 1], up: [a, 0, 0.4], down: [b, 180, 0.4], c: [a, 90, 0.4], d: [b, 90, 0.4]}
         strokes: [{line: up down, both: true}, {line: c' c}, {line: d' d}]

@@ -1,0 +1,33 @@
+# Each target does its own set-up, into .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint reference
+
+demo: .venv/base
+	sh .ci/programs tesseract || echo "Going on without Tesseract."
+	test -f demo/config.yml || $(BIN)/mtriage init demo
+	$(BIN)/mtriage run demo/config.yml
+
+test: .venv/dev
+	sh .ci/programs tesseract chromium strace
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+reference: .venv/dev
+	PYTHONPATH=tests $(BIN)/python -c "import test_cli; print(test_cli.reference(), end='')" > docs/reference.md
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/base: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
+	touch $@

@@ -1,0 +1,23 @@
+# Rebuilds the pack that ships: mtriage train recipes/nato.yml
+# The data is not part of this repository; docs/packs.md says what it is.
+output: ../../packs/nato
+minutes: 120
+start: pretrained         # `shipped` goes on from the weights in the package
+overlays: ../../shared/data/overlays/data.yaml
+drawn: ../../shared/data/drawn
+test_sets: [a]
+weights:                  # how often each symbol is generated; the rest have 1
+  support_by_fire: 3.5
+  attack: 3
+  attack_by_fire: 2.5
+  advance_to_contact: 2
+  ambush: 2
+  counterattack: 2
+  main_attack: 2
+  block: 1.5
+  cover: 1.5
+  guard: 1.5
+  screen: 1.5
+credit: >
+  The overlays and photos were drawn and labelled by the University of Tartu NATO Symbols team and those
+  who drew for it (github.com/aralacikalin/NatoSymbols). That repository states no licence.

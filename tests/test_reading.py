@@ -1,0 +1,210 @@
+"""The shipped pack, through the default chain."""
+
+import json
+import os
+import shutil
+import subprocess
+from random import Random
+
+import cv2
+import numpy as np
+import pytest
+from conftest import CHAIN, ROOT, SHARED, Project, labels, needs_shared
+from PIL import Image, ImageDraw, ImageFont
+
+from benchmarks.photos import photograph
+from mtriage.cli.starter import SAMPLES
+from mtriage.media import boxes, ink, perspective, tesseract
+from mtriage.pack.fusion import fuse
+from mtriage.pack.pack import SHIPPED, Pack
+from mtriage.synth import writing
+from mtriage.synth.figures import Hand
+from mtriage.synth.sheet import ink_strokes
+
+PACK = Pack()
+
+
+def textbook(label, heading=0, dashed=False, side=400):
+    symbol, canvas = PACK.catalogue.symbols[label], np.zeros((side, side), np.uint8)
+    figure = Hand(None, side * 0.85, side / 60, dashed).figure(symbol.forms[0], heading, symbol.letter)
+    ink_strokes(canvas, [stroke + complex(side, side) / 2 for stroke in figure.strokes], side / 60)
+    return 255 - canvas
+
+
+def read(project, pictures, *settings):
+    project.configure(CHAIN)
+    for name, picture in pictures.items():
+        Image.fromarray(picture).save(project.source / name, "PNG")
+    project.run(*settings)
+    return project.results()
+
+
+@pytest.fixture(scope="module")
+def sheet(samples):
+    return np.asarray(Image.open(samples / "withdrawal.png"))
+
+
+def test_one_symbol_is_read_at_any_size(project):
+    sides = {str(side): textbook("support_by_fire", side=side) for side in (100, 400, 3000)}
+    assert [labels(result) for result in read(project, sides).values()] == [["support_by_fire"]] * 3
+
+
+def test_heading_and_dashes_reach_the_summary(project):
+    results = read(project, {str(h): textbook("attack_by_fire", h, dashed=h == 90) for h in (0, 90, 225)})
+    for heading, result in results.items():
+        (found,) = result["detections"]
+        assert abs((found["heading"] - int(heading) + 180) % 360 - 180) < 20
+        assert found["dashed"] == (heading == "90")
+    assert "pointing right" in results["90"]["summary"][1]["text"]
+    assert "planned or on order" in results["90"]["summary"][1]["text"]
+
+
+def test_letters_tell_look_alikes_apart_and_each_reader_is_recorded(project):
+    names = "cover", "screen", "guard", "delay", "retire", "withdraw"
+    agreed = 0
+    for label, result in read(project, {label: textbook(label, 20) for label in names}).items():
+        found, letter = result["detections"][0], PACK.catalogue.symbols[label].letter
+        assert (found["label"], found["letter"]) == (label, letter)
+        assert 0 < found["letter_box"][2] - found["letter_box"][0] < 100
+        assert found["evidence"]["glyph"][letter] > 0.3
+        agreed += letter in found["evidence"]["tesseract"]
+    assert agreed >= 3
+
+
+def test_tesseract_reads_a_batch_in_order():
+    crops = []
+    for letter in "GRWD":
+        crops.append(np.zeros((80, 80), np.uint8))
+        ink_strokes(crops[-1], writing.word(letter, 40 + 40j, 1, 50, None), 6)
+    assert [letter for letter, _ in tesseract.read_characters(crops)] == list("GRWD")
+
+
+def test_tesseract_alone_never_overrules_the_networks():
+    evidence = {"detector": {"security": 0.5}, "classifier": {"guard": 0.7, "cover": 0.25}, "alone": False}
+    unread = fuse(evidence | {"glyph": {}, "tesseract": {"C": 1}}, PACK.catalogue, PACK.calibration)
+    assert (unread["label"], unread["letter"], unread["uncertain"]) == ("guard", None, True)
+    legible = fuse(evidence | {"glyph": {"C": 0.8}}, PACK.catalogue, PACK.calibration)
+    assert (legible["label"], legible["letter"]) == ("cover", "C")
+
+
+def test_without_tesseract_the_run_goes_on_and_says_so_once(project):
+    project.configure(CHAIN)
+    for label in ("guard", "screen"):
+        Image.fromarray(textbook(label)).save(project.source / f"{label}.png")
+    status, output = project.command(env=os.environ | {"PATH": ""})
+    assert (status, output.count("Tesseract is missing")) == (0, 1)
+    assert [result["detections"][0]["letter"] for result in project.results().values()] == ["G", "S"]
+
+
+def test_a_blank_sheet_and_a_page_of_text_give_nothing(project):
+    page = Image.new("L", (1650, 2340), 255)
+    text = "\n".join((ROOT / "LICENSE").read_text().splitlines()[:55])
+    ImageDraw.Draw(page).multiline_text((120, 120), text, font=ImageFont.load_default(32), spacing=8)
+    grain = np.random.default_rng(0).normal(170, 6, (900, 1200)).astype(np.uint8)
+    pictures = {
+        "text": np.asarray(page),
+        "grain": grain,
+        "black": grain * 0,
+        "dot": grain[:1, :1],
+        "strip": grain[:2],
+    }
+    for result in read(project, pictures).values():
+        assert (result["detections"], result["summary"]) == ([], [{"text": "No task symbols were found."}])
+
+
+def test_a_mirrored_sideways_or_photographed_sheet_gives_the_same_tasks(project, sheet):
+    photo, matrix = photograph(sheet, Random(1))
+    results = read(
+        project, {"clean": sheet, "mirrored": sheet[:, ::-1], "sideways": np.rot90(sheet), "photo": photo}
+    )
+    for result in results.values():
+        assert labels(result) == sorted(SAMPLES["withdrawal.png"]), result["id"]
+    expected = boxes.as_boxes(
+        [boxes.transformed(found["box"], matrix) for found in results["clean"]["detections"]]
+    )
+    found = boxes.as_boxes([found["box"] for found in results["photo"]["detections"]])
+    assert boxes.iou(expected, found).max(axis=1).min() > 0.7
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_threshold_finds_the_ink_of_any_pen_in_any_light(sheet, seed):
+    photo, matrix = photograph(sheet, Random(seed))
+    flat, flattening = perspective.flatten(photo)
+    found = ink.coverage(flat)
+    true = cv2.warpPerspective(255 - sheet, flattening @ matrix, found.shape[::-1])
+    for one, other in ((true, found), (found, true)):
+        near = cv2.dilate(other, np.ones((5, 5), np.uint8)) > 0
+        assert near[one > 127].mean() > 0.97
+
+
+def test_a_picture_without_four_plain_corners_is_left_alone(sheet):
+    framed = cv2.rectangle(sheet.copy(), (100, 100), (1900, 1300), 0, 8)
+    cut_off = photograph(sheet, Random(0))[0][:, 500:]
+    assert [perspective.flatten(picture) for picture in (sheet, framed, cut_off)] == [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("method", "dark_side_is_ink"), [("auto", False), ("adaptive", False), ("otsu", True), ("fixed", True)]
+)
+def test_threshold_methods(project, method, dark_side_is_ink):
+    shaded = np.tile(np.linspace(90, 240, 400), (300, 1)).astype(np.uint8)
+    shaded[150:154] //= 4
+    Image.fromarray(shaded).save(project.source / "a.png")
+    probe = project.plugin(
+        "probe", "return Findings(data={'at': element.image[[151, 20, 20], [200, 20, 380]]})"
+    )
+    project.configure([{"name": "threshold", "config": {"method": method}}, probe])
+    project.run()
+    assert project.results()["a.png"]["data"]["probe"]["at"] == [0, 0 if dark_side_is_ink else 255, 255]
+
+
+def test_a_lower_cutoff_only_adds_detections(project, sheet):
+    usual = read(project, {"a": sheet})["a"]["detections"]
+    everything = read(project, {}, "yolo.confidence=0.01")["a"]["detections"]
+    assert everything[: len(usual)] == usual
+    assert len(everything) > len(usual)
+
+
+def test_a_pack_elsewhere_reads_as_the_shipped_one_and_a_damaged_one_stops_the_run(project):
+    copy = shutil.copytree(SHIPPED, project.root / "pack")
+    assert labels(read(project, {"a": textbook("guard")}, f"yolo.model={copy}")["a"]) == ["guard"]
+    (copy / "detector.onnx").write_bytes(b"rot")
+    status, output = project.command("run", "config.yml", "--set", "yolo.model=pack")
+    assert (status, "yolo: cannot start" in output) == (2, True)
+
+
+def test_the_pack_is_small():
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 40_000_000
+
+
+def test_a_run_attempts_no_network_connection(project):
+    """Traced at the system calls, which also catches native libraries and child processes."""
+    project.configure(CHAIN)
+    Image.fromarray(textbook("guard")).save(project.source / "a.png")
+    trace = project.root / "trace"
+    quiet = {name: value for name, value in os.environ.items() if name not in ("CI", "ORT_DISABLE_TELEMETRY")}
+    command = [
+        "strace",
+        "-f",
+        "--seccomp-bpf",
+        "-e",
+        "trace=%network,execve",
+        "-o",
+        trace,
+        *project.program,
+        "run",
+        "config.yml",
+    ]
+    subprocess.run(command, cwd=project.root, env=quiet, check=True, capture_output=True)
+    assert "tesseract" in trace.read_text()
+    assert "AF_INET" not in trace.read_text()
+
+
+@needs_shared
+def test_real_overlays_are_read_well(tmp_path):
+    process = Project(tmp_path).start(
+        "evaluate", SHARED / "overlays/data.yaml", "--json", stderr=subprocess.DEVNULL
+    )
+    scores = json.loads(process.communicate()[0])
+    assert (scores["images"], scores["overall"]["true"]) == (21, 127)
+    assert scores["overall"]["f1"] >= 0.55

@@ -1,0 +1,119 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from conftest import CHAIN
+from PIL import Image
+
+from mtriage.media import boxes
+from mtriage.pack import foreign
+from mtriage.pack.pack import SHIPPED, Pack
+from mtriage.pack.ultralytics import import_ultralytics
+from mtriage.training import loop, networks
+from mtriage.training.material import split_overlays
+from mtriage.training.recipe import Recipe
+
+CATALOGUE = """
+format: 1
+lettered: [flag]
+symbols:
+  camp: {meaning: rest here}
+  rally:
+    meaning: gather here
+    letter: R
+    family: flag
+    forms: &flag
+      - points: {top: [o, 0, [1, 2, 3]], fly: [top, 110, 1]}
+        strokes: [{line: o top fly, letter: 0.3}]
+  depot: {meaning: supplies, letter: D, family: flag, forms: *flag}
+"""
+
+
+def test_training_goes_on_from_the_shipped_weights(tmp_path):
+    pack = Pack()
+    classifier = networks.Classifier(len(pack.catalogue.labels), pretrained=False)
+    detector = networks.detector(pack.catalogue.families, networks.Classifier(1, pretrained=False))
+    glyphs = networks.yolo(networks.GLYPH_READER, pack.catalogue.letters)
+    crops = torch.rand(2, 1, 96, 96, generator=torch.Generator().manual_seed(0)).gt(0.9).float()
+    for name, network in {"classifier": classifier, "detector": detector, "glyphs": glyphs}.items():
+        networks.restore(network, SHIPPED / f"{name}.onnx")
+        networks.save(network, tmp_path / f"{name}.onnx")
+        with torch.no_grad():
+            output = network.eval()(crops)
+        expected = pack.network(name)(crops.numpy())
+        assert (output if name == "classifier" else output[0]).numpy() == pytest.approx(expected, abs=0.02)
+        assert Pack(tmp_path).network(name)(crops.numpy()) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_pack_for_new_symbols_is_built_resumed_and_run(project):
+    (project.root / "symbols.yml").write_text(CATALOGUE)
+    (project.root / "drawn/camp").mkdir(parents=True)
+    tent = np.where(np.abs(np.arange(99) - 49) * 2 // 4 == np.arange(99)[:, None] // 4, 0, 255)
+    Image.fromarray(tent.astype(np.uint8)).save(project.root / "drawn/camp/one-1.png")
+    assert project.command("synth", "pages", "--count", 5, "--catalogue", "symbols.yml")[0] == 0
+    recipe = "{output: pack, minutes: 0.05, catalogue: symbols.yml, drawn: drawn, overlays: pages}"
+    (project.root / "recipe.yml").write_text(recipe)
+
+    status, output = project.command("train", "recipe.yml", "--only", "glyphs")
+    assert status == 0, output
+    before = loop.progress_of(project.root / "pack-checkpoints/glyphs.pt")
+    status, output = project.command("train", "recipe.yml", "--minutes", 0.2)
+    assert status == 0, output
+    assert loop.progress_of(project.root / "pack-checkpoints/glyphs.pt") >= before > (0, 0)
+    assert "| glyphs |" in (project.root / "pack/MODEL_CARD.md").read_text()
+
+    project.configure(CHAIN)
+    shutil.copy(project.root / "pages/val/images/000001.png", project.source)
+    assert project.run(f"yolo.model={project.root / 'pack'}", "yolo.confidence=0") == {"done": 1}
+    assert {found["label"] for found in project.results()["000001.png"]["detections"]} <= {
+        "camp",
+        "rally",
+        "depot",
+    }
+
+
+def test_training_never_reads_val_and_keeps_overlays_apart_for_the_score(project):
+    project.command("synth", "pages", "--count", 8)
+    trained, held = split_overlays(
+        Recipe(output="x", minutes=0, overlays=project.root / "pages", hold_out_every=3)
+    )
+    assert (len(trained), len(held)) == (4, 2)
+    assert len({item.image for item in trained + held}) == 6
+    assert all("train" in item.image.parts for item in trained + held)
+
+
+@pytest.fixture(scope="module")
+def own_model(tmp_path_factory):
+    """An untrained YOLO11n with its norms settled, so that its scores depend on the picture."""
+    torch.manual_seed(0)
+    model = import_ultralytics().YOLO("yolo11n.yaml")
+    for _ in range(150):
+        with torch.no_grad():
+            model.model.train()(torch.rand(2, 3, 8, 8).repeat_interleave(8, 2).repeat_interleave(8, 3))
+    for branch in model.model.model[-1].cv3:
+        torch.nn.init.constant_(branch[-1].bias, -3)
+    path = tmp_path_factory.mktemp("own") / "own.pt"
+    model.save(path)
+    import_ultralytics().YOLO(path).export(format="onnx", imgsz=128, simplify=False, dynamic=True)
+    return path
+
+
+def test_a_users_model_finds_the_same_as_onnx_and_as_pt_on_a_colour_photo(project, own_model):
+    photo = np.random.default_rng(0).integers(0, 255, (12, 16, 3), np.uint8).repeat(16, 0).repeat(16, 1)
+    Image.fromarray(photo).save(project.source / "photo.png")
+    project.configure([{"name": "yolo", "config": {"size": 128, "confidence": 0.02}}, "ocr", "plan-summary"])
+    readings = []
+    for model in (own_model, own_model.with_suffix(".onnx")):
+        project.run(f"yolo.model={model}")
+        readings.append(project.results()["photo.png"]["detections"][:5])
+    theirs, ours = readings
+    assert [found["label"] for found in ours] == [found["label"] for found in theirs] != []
+    assert [found["score"] for found in ours] == pytest.approx(
+        [found["score"] for found in theirs], abs=0.005
+    )
+    assert (
+        boxes.iou(*(boxes.as_boxes([found["box"] for found in r]) for r in readings)).diagonal().min() > 0.95
+    )
+    swapped = foreign.load(own_model.with_suffix(".onnx"), 128).detect(photo[..., ::-1].copy(), 0.02)
+    assert swapped[0][1] != pytest.approx(ours[0]["score"], abs=1e-4)
