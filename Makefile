@@ -11,7 +11,7 @@ demo: .venv/base
 
 test: .venv/dev
 	sh .ci/programs tesseract chromium strace
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	.ci/with-docker $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/dev
 	$(BIN)/ruff check .

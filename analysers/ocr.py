@@ -21,8 +21,8 @@ class OcrOptions(Options):
 
 
 @cache
-def pack_at(folder: str) -> Pack:
-    return Pack(Path(folder) if folder else None)
+def pack_at(folder: str, device: str = "cpu") -> Pack:
+    return Pack(Path(folder) if folder else None, device)
 
 
 def choices(candidate: Detection) -> list[str]:
@@ -57,11 +57,12 @@ class Ocr(Analyser):
 
     name = "ocr"
     needs = ("image", "detections")
+    gpu = True
     options: OcrOptions
 
     def __init__(self, options: OcrOptions) -> None:
         super().__init__(options)
-        self.tesseract = tesseract.identity() if options.tesseract else None
+        self.tesseract = tesseract.version() if options.tesseract else None
 
     def check(self) -> list[str]:
         if self.options.tesseract and not self.tesseract:
@@ -86,7 +87,7 @@ class Ocr(Analyser):
                 pen,
                 element.to_image(candidates[index].box),
                 letters,
-                pack_at(candidates[index].pack or ""),
+                pack_at(candidates[index].pack or "", self.device),
             )
             for index, letters in lettered.items()
         }

@@ -41,6 +41,7 @@ class Yolo(Analyser):
 
     name = "yolo"
     gives = ("detections",)
+    gpu = True
     options: YoloOptions
 
     def __init__(self, options: YoloOptions) -> None:
@@ -66,8 +67,9 @@ class Yolo(Analyser):
         if self.weights:
             from mtriage.pack import foreign
 
-            self.foreign = foreign.load(self.weights, self.options.size)
+            self.foreign = foreign.load(self.weights, self.options.size, self.device)
         else:
+            self.pack.device = self.device
             self.pack.load("detector", "classifier")
 
     def cutoff(self, default: float) -> float:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from mtriage.plugins.element import Element, Sampling, SourceFile
     from mtriage.plugins.findings import Detection, Findings, Sentence
     from mtriage.plugins.folders import FolderOptions, FolderSelector
-    from mtriage.plugins.options import ExistingPath, Location, Options, must_exist
+    from mtriage.plugins.options import ExistingPath, Location, Options, fixed_part, must_exist
     from mtriage.store.files import digest_of
 
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
     "Skip",
     "SourceFile",
     "digest_of",
+    "fixed_part",
     "hookimpl",
     "must_exist",
 ]

@@ -70,6 +70,9 @@ class Inbox(FolderSelector):
             raise SetupError("the archive is the inbox itself; choose another `archive`")
         return super().check()
 
+    def writes(self) -> list[Path]:
+        return [self.options.source, self.options.archive] if self.options.archive else []
+
     def look(self) -> list[SourceFile]:
         """The folder is listed each time, because change events do not cross SMB, NFS or FTP."""
         files, sightings, now = [], {}, time.monotonic()

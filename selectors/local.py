@@ -1,16 +1,10 @@
-import glob
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator
 
-from mtriage import FolderOptions, FolderSelector, Location, SourceFile, hookimpl, must_exist
-
-
-def fixed_part(source: Path) -> Path:
-    """The source itself or, for a pattern, the folder that it starts from."""
-    return next(path for path in (source, *source.parents) if not glob.has_magic(str(path)) or path.exists())
+from mtriage import FolderOptions, FolderSelector, Location, SourceFile, fixed_part, hookimpl, must_exist
 
 
 def must_be_there(source: Path) -> Path:

@@ -34,11 +34,11 @@ def pytest_sessionfinish(session):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
-def wait_for(condition, seconds=90):
+def wait_for(condition, seconds=90, pause=0.02):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
+        time.sleep(pause)
 
 
 class Project:
@@ -57,8 +57,9 @@ class Project:
             yaml.safe_dump({"folder": "out", "select": selector, "analyse": analyse, **top})
         )
 
-    def plugin(self, name, body, needs=("image",), extra=""):
+    def plugin(self, name, body, needs=("image",), extra="", logged=True):
         """An analyser in a file. Each call is logged, and `calls` counts them."""
+        log = f"HERE / '{name}.calls'" if logged else "os.devnull"
         (self.root / f"{name}.py").write_text(
             f"""
 import os, signal, time
@@ -78,7 +79,7 @@ class Tried(Analyser):
     options: Mine
 
     def analyse(self, element):
-        with open(HERE / "{name}.calls", "a") as log:
+        with open({log}, "a") as log:
             log.write(f"{{os.getpid()}}\\n")
 {textwrap.indent(textwrap.dedent(body), " " * 8)}
 {textwrap.indent(textwrap.dedent(extra), " " * 4)}

@@ -107,7 +107,7 @@ def test_paths_on_the_command_line_start_at_the_working_directory(project, monke
     project.config.write_text(GOOD)
     (project.source / "2024").mkdir()
     monkeypatch.chdir(project.source)
-    overrides = Overrides("2024", "here", ["yolo.confidence=0.01", "local.exclude=*.tif"])
+    overrides = Overrides("2024", ["yolo.confidence=0.01", "local.exclude=*.tif"], {"folder": "here"})
     workflow = load_workflow(Document.read(project.config), overrides, REGISTRY)
     assert (workflow.selector.options.source, workflow.folder) == (
         project.source / "2024",

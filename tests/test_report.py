@@ -10,7 +10,8 @@ AWKWARD = '=1+1 <img src=x onerror=alert(1)> "it\'s" [red]#?%20</script>.png'
 FIND = """
 found = [
     Detection(label="guard", score=0.9, box=(0, 0, 90, 60), letter="G", meaning="protect", pack=""),
-    Detection(label="main_attack", score=0.5, box=(300, 220, 400, 300), uncertain=True, alternative="attack", heading=80),
+    Detection(label="main_attack", score=0.5, box=(300, 220, 400, 300), uncertain=True,
+              alternative="attack", heading=80),
     Detection(label="fix", score=0.1, box=(0, 0, 9, 9), cutoff=0.4),
 ]
 return Findings(detections=found[: element.image[0, 0]], data={"note": "<b>bold</b>"})

@@ -94,7 +94,7 @@ def test_synth_is_seeded_and_writes_a_data_set(project):
 
 
 def test_a_mistake_in_a_catalogue_gives_its_line(tmp_path):
-    text = "format: 1\nsymbols:\n  a:\n    meaning: m\n    forms:\n      - points: {}\n        strokes: [{line: o p}]"
+    text = "format: 1\nsymbols:\n a:\n  meaning: m\n  forms:\n  - {points: {}, strokes: [{line: o p}]}"
     (tmp_path / "c.yml").write_text(text)
     with pytest.raises(SetupError, match="line 6: there is no point p"):
         read_catalogue(tmp_path / "c.yml")

@@ -8,7 +8,8 @@ from PIL import Image
 
 from mtriage.media import boxes
 from mtriage.pack import foreign
-from mtriage.pack.pack import SHIPPED, Pack
+from mtriage.pack.cuda import TorchNetwork
+from mtriage.pack.pack import NETWORKS, SHIPPED, Pack
 from mtriage.pack.ultralytics import import_ultralytics
 from mtriage.training import loop, networks
 from mtriage.training.material import split_overlays
@@ -30,20 +31,16 @@ symbols:
 """
 
 
-def test_training_goes_on_from_the_shipped_weights(tmp_path):
+@pytest.mark.parametrize("name", NETWORKS)
+def test_the_shipped_weights_go_into_torch_and_back_unchanged(tmp_path, name):
+    """Training goes on from them, and CUDA runs them, by this road."""
     pack = Pack()
-    classifier = networks.Classifier(len(pack.catalogue.labels), pretrained=False)
-    detector = networks.detector(pack.catalogue.families, networks.Classifier(1, pretrained=False))
-    glyphs = networks.yolo(networks.GLYPH_READER, pack.catalogue.letters)
-    crops = torch.rand(2, 1, 96, 96, generator=torch.Generator().manual_seed(0)).gt(0.9).float()
-    for name, network in {"classifier": classifier, "detector": detector, "glyphs": glyphs}.items():
-        networks.restore(network, SHIPPED / f"{name}.onnx")
-        networks.save(network, tmp_path / f"{name}.onnx")
-        with torch.no_grad():
-            output = network.eval()(crops)
-        expected = pack.network(name)(crops.numpy())
-        assert (output if name == "classifier" else output[0]).numpy() == pytest.approx(expected, abs=0.02)
-        assert Pack(tmp_path).network(name)(crops.numpy()) == pytest.approx(expected, abs=1e-4)
+    crops = (np.random.default_rng(0).random((2, 1, 96, 96)) > 0.9).astype(np.float32)
+    network = TorchNetwork(SHIPPED / f"{name}.onnx", pack.catalogue, "cpu")
+    networks.save(network.model, tmp_path / f"{name}.onnx")
+    expected = pack.network(name)(crops)
+    assert network(crops) == pytest.approx(expected, abs=0.02)
+    assert Pack(tmp_path).network(name)(crops) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_pack_for_new_symbols_is_built_resumed_and_run(project):
@@ -115,5 +112,5 @@ def test_a_users_model_finds_the_same_as_onnx_and_as_pt_on_a_colour_photo(projec
     assert (
         boxes.iou(*(boxes.as_boxes([found["box"] for found in r]) for r in readings)).diagonal().min() > 0.95
     )
-    swapped = foreign.load(own_model.with_suffix(".onnx"), 128).detect(photo[..., ::-1].copy(), 0.02)
+    swapped = foreign.load(own_model.with_suffix(".onnx"), 128, "cpu").detect(photo[..., ::-1].copy(), 0.02)
     assert swapped[0][1] != pytest.approx(ours[0]["score"], abs=1e-4)

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -63,6 +64,9 @@ def run(
     ] = False,
     force: Annotated[bool, Option("--force", help="Analyse everything again.")] = False,
     debug: Annotated[bool, Option("--debug", help="Run in this process, and stop at a traceback.")] = False,
+    runtime: Annotated[str | None, Option(metavar="local|docker", help="Where the plugins run.")] = None,
+    gpu: Annotated[bool, Option("--gpu", help="Run the networks on CUDA.")] = False,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
 ) -> None:
     """Run a workflow: a selector and a chain of analysers."""
     from mtriage.cli import running
@@ -71,7 +75,8 @@ def run(
     from mtriage.engine.run import Settings
     from mtriage.plugins.registry import Registry
 
-    workflow = load_workflow(Document.read(config), Overrides(source, folder, settings or ()), Registry())
+    flags: dict[str, object] = {"folder": folder, "runtime": runtime, "gpu": gpu, "cluster": cluster}
+    workflow = load_workflow(Document.read(config), Overrides(source, settings or (), flags), Registry())
     if dry_run:
         running.rehearse(workflow)
     elif watch:
@@ -94,6 +99,32 @@ def doctor() -> None:
     from mtriage.cli.doctor import examine
 
     raise typer.Exit(examine())
+
+
+class Kind(StrEnum):
+    analyser = "analyser"
+    selector = "selector"
+
+
+@app.command()
+def new(kind: Kind, name: str) -> None:
+    """Write an installable plugin, with a test, into ./NAME."""
+    from mtriage.cli.scaffold import write_plugin
+
+    write_plugin(kind.value, name)
+
+
+@app.command()
+def build(
+    config: Path,
+    base_image: Annotated[str | None, Option(help="A Debian or Ubuntu image with Python and pip.")] = None,
+    network: Annotated[str | None, Option(help="The network to build on, such as host.")] = None,
+    gpu: Annotated[bool, Option("--gpu", help="Build what `run --gpu` needs.")] = False,
+) -> None:
+    """Build the container images that a config needs."""
+    from mtriage.cli.building import build_images
+
+    build_images(config, base_image, network, gpu)
 
 
 @app.command()

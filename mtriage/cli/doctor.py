@@ -5,9 +5,10 @@ import shutil
 from importlib.util import find_spec
 
 from mtriage.cli.console import table
-from mtriage.errors import describe
+from mtriage.errors import SetupError, describe
 
 EXTRAS = {
+    "cluster": ("distributed", "--cluster"),
     "heic": ("pillow_heif", "HEIC photos"),
     "raw": ("rawpy", "camera RAW files"),
     "train": ("ultralytics", "training and .pt models"),
@@ -36,19 +37,30 @@ def check_pack() -> Row:
 
 
 def check_tesseract() -> Row:
-    import pytesseract
-
     from mtriage.media import tesseract
 
-    if not tesseract.identity():
-        return (
-            "optional",
-            "Tesseract",
-            f"missing, so the glyph reader reads letters alone; {tesseract.REMEDY}",
-        )
-    if problem := tesseract.fault():
-        return "optional", "Tesseract", problem
-    return "ok", "Tesseract", str(pytesseract.get_tesseract_version())
+    if found := tesseract.version():
+        return "ok", "Tesseract", found
+    return "optional", "Tesseract", f"missing, so the glyph reader reads letters alone; {tesseract.REMEDY}"
+
+
+def check_docker() -> Row:
+    from mtriage.containers.engine import client
+
+    try:
+        return "ok", "Docker", client().version()["Version"]
+    except SetupError:
+        return "optional", "Docker", "for --runtime docker: start Docker, or set DOCKER_HOST"
+
+
+def check_gpu() -> Row:
+    from mtriage.plugins.devices import has_cuda
+
+    return (
+        ("ok", "GPU", "a CUDA device")
+        if has_cuda()
+        else ("optional", "GPU", "for --gpu: an NVIDIA card and driver")
+    )
 
 
 def examine() -> int:
@@ -62,7 +74,12 @@ def examine() -> int:
         ("broken", "Plugin", f"{problem}; reinstall or remove it") for problem in registry.broken.values()
     ]
     rows.append(("ok", "Plugins", ", ".join(sorted(plugin.name for plugin in registry.plugins))))
-    for subject, check in (("Model pack", check_pack), ("Tesseract", check_tesseract)):
+    for subject, check in (
+        ("Model pack", check_pack),
+        ("Tesseract", check_tesseract),
+        ("Docker", check_docker),
+        ("GPU", check_gpu),
+    ):
         try:
             rows.append(check())
         except (Exception, SystemExit) as error:

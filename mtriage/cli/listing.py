@@ -6,7 +6,7 @@ from typing import Literal, get_args, get_origin
 
 from mtriage.cli.console import say, table, warn
 from mtriage.plugins.base import Analyser, Plugin
-from mtriage.plugins.registry import Registry, kind_of, options_of
+from mtriage.plugins.registry import Registry, kind_of, options_of, package_name
 
 
 def purpose(plugin: type[Plugin]) -> str:
@@ -34,7 +34,7 @@ def list_plugins() -> None:
     ordered = sorted(registry.plugins, key=lambda plugin: (issubclass(plugin, Analyser), plugin.name))
     table(
         ("Name", "Kind", "From", "What it does"),
-        [(p.name, kind_of(p), registry.plugins[p], purpose(p)) for p in ordered],
+        [(p.name, kind_of(p), package_name(registry.plugins[p]), purpose(p)) for p in ordered],
     )
     for problem in registry.broken.values():
         warn(f"Note: {problem}")

@@ -1,6 +1,7 @@
 """What `mtriage run` shows."""
 
 import time
+from contextlib import closing
 
 from mtriage.cli.console import progress, say, warn
 from mtriage.config.workflow import Workflow
@@ -36,8 +37,10 @@ def reasons(tally: Tally) -> list[str]:
 def rehearse(workflow: Workflow) -> None:
     show_notes(workflow.notes)
     count = 0
-    for count, file in enumerate(selection(workflow.selector), start=1):  # noqa: B007
-        say(file.source)
+    with closing(workflow):
+        for file in selection(workflow.selector):
+            say(file.source)
+            count += 1
     chain = " > ".join(plugin.name for plugin in (workflow.selector, *workflow.analysers))
     say(f"{count:,} files would go through {chain} into {workflow.folder}. Nothing was written.")
 
@@ -55,7 +58,7 @@ def run_once(workflow: Workflow, settings: Settings) -> Tally:
         warn("Stopped. What was finished is stored: run again to go on.")
         raise
     assert tally
-    show_notes(workflow.selector.notes())
+    show_notes(run.notes)
     return tally
 
 

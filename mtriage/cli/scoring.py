@@ -99,7 +99,9 @@ def score_workflow(
     document = Document.read(config) if config else Document("the default config", default, Path.cwd())
     document.put(("select",), {"name": "local", "config": {"source": str(labelled[0].image)}})
     with tempfile.TemporaryDirectory(prefix="mtriage-") as scratch:
-        workflow = load_workflow(document, Overrides(None, folder or Path(scratch), settings), Registry())
+        workflow = load_workflow(
+            document, Overrides(None, settings, {"folder": folder or scratch}), Registry()
+        )
         workflow.selector = Listed(images, workflow.folder)
         tally = run_once(workflow, Settings(workers))
         with closing(Cache(workflow.folder)) as cache:

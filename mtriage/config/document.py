@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from mtriage.errors import SetupError
-from mtriage.plugins.options import nearest
+from mtriage.plugins.options import holds_a_path, nearest
 
 MOST_BYTES = 1_000_000
 MOST_VALUES = 200_000
@@ -130,9 +130,8 @@ class Document:
         """The part at `trail` as a model. What people type for short is first spelt out."""
         for overridden, base in self.bases.items():
             field = model.model_fields.get(str(overridden[-1])) if overridden[:-1] == trail else None
-            if field and Path in (field.annotation, *map(unannotated, get_args(field.annotation))):
-                if self.get(overridden) is not None:
-                    self.put(overridden, str(base / Path(self.spellings[overridden]).expanduser()))
+            if field and holds_a_path(field) and self.get(overridden) is not None:
+                self.put(overridden, str(base / Path(self.spellings[overridden]).expanduser()))
         while True:
             try:
                 return model.model_validate(self.get(trail), context={"base": self.base})
@@ -189,7 +188,3 @@ class Document:
         choices = re.findall("'(.*?)'", error.get("ctx", {}).get("expected", ""))
         wanted = error["msg"].removeprefix("Input ").partition(", unable to")[0].partition(" for <class")[0]
         self.fail(at, f"{wanted[0].lower()}{wanted[1:]}, got {given!r:.80}{nearest(str(given), choices)}")
-
-
-def unannotated(annotation: Any) -> Any:
-    return getattr(annotation, "__origin__", annotation)

@@ -1,141 +1,200 @@
 """A config file, resolved into plugins with checked options."""
 
+import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
-
 from mtriage.config.document import Document, Trail
+from mtriage.config.schema import Config, StepConfig
+from mtriage.containers import engine, images
+from mtriage.containers.proxies import Proxy, Remote, paths_in, proxy_class
 from mtriage.errors import SetupError, describe
-from mtriage.plugins.base import Analyser, Selector
-from mtriage.plugins.options import Location, Options, nearest
-from mtriage.plugins.registry import Kind, Registry, canonical, from_file, options_of
+from mtriage.plugins.base import Analyser, Plugin, Selector
+from mtriage.plugins.devices import require_cuda
+from mtriage.plugins.options import nearest
+from mtriage.plugins.registry import Registry, canonical, from_source, options_of
 
-
-class StepConfig(Options):
-    name: str
-    config: dict[str, Any] = {}
-
-
-class Config(Options):
-    folder: Location
-    select: StepConfig
-    analyse: list[StepConfig] = []
-    timeout: float = Field(600, gt=0)
+SELECT: Trail = ("select",)
 
 
 @dataclass
 class Overrides:
-    """What the command line changes. `settings` are KEY=VALUE."""
+    """What the command line changes. `settings` are KEY=VALUE, and `flags` are keys of the config."""
 
     source: Path | None = None
-    folder: Path | None = None
     settings: Sequence[str] = ()
+    flags: dict[str, object] = field(default_factory=dict)
 
 
 @dataclass
 class Workflow:
-    folder: Path
+    config: Config
     selector: Selector
     analysers: list[Analyser]
-    timeout: float
     notes: list[str]
+    run: str
+    """What this run's containers are labelled with."""
+
+    @property
+    def folder(self) -> Path:
+        return self.config.folder
+
+    @property
+    def proxies(self) -> list[Proxy]:
+        return [plugin for plugin in (self.selector, *self.analysers) if isinstance(plugin, Proxy)]
+
+    def enter_containers(self) -> None:
+        """Let the containers see the results folder, which now exists, and the sources."""
+        if self.proxies:
+            self.close()
+            shared = paths_in([plugin.options for plugin in (self.selector, *self.proxies)])
+            for proxy in self.proxies:
+                proxy.enter(self.folder, shared)
+
+    def close(self) -> None:
+        if self.proxies:
+            engine.release(self.run)
 
     def resolved(self) -> dict[str, Any]:
         """The config with every default filled in."""
-        steps = [
-            {"name": plugin.name, "config": plugin.options.model_dump(mode="json")}
-            for plugin in (self.selector, *self.analysers)
+        resolved = self.config.model_dump(mode="json", exclude_none=True)
+        for step, plugin in zip(
+            [resolved["select"], *resolved["analyse"]], [self.selector, *self.analysers], strict=True
+        ):
+            step |= {"name": plugin.name, "config": plugin.options.model_dump(mode="json")}
+        return resolved
+
+
+class Loader:
+    def __init__(self, document: Document, overrides: Overrides, registry: Registry) -> None:
+        self.document, self.overrides, self.registry = document, overrides, registry
+        self.run, self.notes = uuid.uuid4().hex, list(registry.broken.values())
+        self.spell_out()
+        self.step_settings = []
+        for setting in overrides.settings:
+            key, equals, text = setting.partition("=")
+            if not equals:
+                raise SetupError(f"--set {setting}: expected KEY=VALUE, as in yolo.confidence=0.01")
+            if "." in key:
+                self.step_settings.append((key.strip().split("."), text, f"--set {setting}"))
+            else:
+                document.override((key.strip(),), text, f"--set {setting}")
+        for key, value in overrides.flags.items():
+            if value:
+                document.override((key,), str(value), f"--{key}", literal=True)
+        self.config = document.check(Config)
+        self.steps = {SELECT: self.config.select} | {
+            ("analyse", at): step for at, step in enumerate(self.config.analyse)
+        }
+
+    def spell_out(self) -> None:
+        """Let a step be its bare name."""
+        document = self.document
+        if isinstance(document.value.get("analyse"), str | dict):
+            document.wrap(("analyse",))
+        steps = document.value.get("analyse")
+        trails: list[Trail] = [
+            ("analyse", index) for index in range(len(steps) if isinstance(steps, list) else 0)
         ]
-        return {"folder": str(self.folder), "select": steps[0], "analyse": steps[1:], "timeout": self.timeout}
+        for trail in trails + [SELECT] * ("select" in document.value):
+            if isinstance(document.get(trail), str):
+                document.put(trail, {"name": document.get(trail)})
 
+    def on_host(self, trail: Trail) -> type[Plugin] | None:
+        """The step's plugin. None if the host has none of that name, and the step has an image to look in."""
+        step = self.steps[trail]
+        kind: Any = Selector if trail == SELECT else Analyser
+        try:
+            if step.name.endswith(".py"):
+                return from_source(*self.file_of(step), kind)
+            return self.registry.find(step.name, kind)
+        except (SetupError, OSError) as error:
+            if step.image and step.is_contained(self.config):
+                return None
+            self.document.fail((*trail, "name"), describe(error), named=False)
 
-def spell_out(document: Document) -> None:
-    """Let a step be its bare name."""
-    if isinstance(document.value.get("analyse"), str | dict):
-        document.wrap(("analyse",))
-    steps = document.value.get("analyse")
-    trails: list[Trail] = [
-        ("analyse", index) for index in range(len(steps) if isinstance(steps, list) else 0)
-    ]
-    for trail in trails + [("select",)] * ("select" in document.value):
-        if isinstance(document.get(trail), str):
-            document.put(trail, {"name": document.get(trail)})
+    def file_of(self, step: StepConfig) -> tuple[Path, bytes]:
+        path = self.document.base / Path(step.name).expanduser()
+        return path, path.read_bytes()
 
+    def wants_cuda(self, step: StepConfig, plugin: type[Plugin] | None) -> bool:
+        return bool(step.gpus) or (self.config.gpu and (plugin is None or plugin.gpu))
 
-def find_plugin(document: Document, trail: Trail, kind: type[Kind], registry: Registry) -> type[Kind]:
-    name = document.get(trail)["name"]
-    document.put((*trail, "config"), dict(document.get(trail).get("config", {})))
-    try:
-        if name.endswith(".py"):
-            return from_file(document.base / Path(name).expanduser(), kind)
-        return registry.find(name, kind)
-    except SetupError as error:
-        document.fail((*trail, "name"), str(error), named=False)
+    def find(self, trail: Trail) -> type[Plugin]:
+        step, plugin = self.steps[trail], self.on_host(trail)
+        self.document.put((*trail, "config"), dict(step.config))
+        if plugin and not step.is_contained(self.config):
+            return plugin
+        cuda = self.wants_cuda(step, plugin)
+        image = step.image or images.tag_for(
+            plugin or Plugin, self.registry.plugins.get(plugin or Plugin), cuda
+        )
+        spec = engine.Spec(self.run, image, step.gpus or ("all" if cuda else None), step.memory)
+        try:
+            text = self.file_of(step)[1].decode() if step.name.endswith(".py") else None
+            return proxy_class(
+                Remote(spec, "selector" if trail == SELECT else "analyser", step.name, text), plugin
+            )
+        except (SetupError, OSError) as error:
+            self.document.fail(trail, f"{step.name}: {describe(error)}", named=False)
 
+    def apply_settings(self, plugins: dict[Trail, type[Plugin]]) -> None:
+        names = [("select", SELECT), *((plugin.name, trail) for trail, plugin in plugins.items())]
+        for (step, *_, option), text, origin in self.step_settings:
+            targets = [trail for name, trail in names if canonical(name) == canonical(step)]
+            if not targets:
+                raise SetupError(f"{origin}: the config has no step {step}{nearest(step, dict(names))}")
+            for trail in targets:
+                self.document.override((*trail, "config", option), text, origin)
+        if self.overrides.source:
+            self.document.override(
+                (*SELECT, "config", "source"), str(self.overrides.source), "--source", literal=True
+            )
 
-def start_plugin(
-    document: Document, trail: Trail, plugin: type[Kind], folder: Path, notes: list[str]
-) -> Kind:
-    options = document.check(options_of(plugin), (*trail, "config"))
-    try:
-        started = plugin(options)
-        if isinstance(started, Selector):
-            started.folder = folder
-        notes += started.check()
-    except Exception as error:
-        document.fail(trail, f"{plugin.name}: {describe(error)}", named=False)
-    return started
+    def check_order(self, plugins: dict[Trail, type[Plugin]]) -> None:
+        given = {"image"}
+        for trail, plugin in plugins.items():
+            for need in sorted(set(getattr(plugin, "needs", ())) - given):
+                givers = [
+                    other.name for other in self.registry.plugins if need in getattr(other, "gives", ())
+                ]
+                hint = f"; put {' or '.join(givers)} before it" if givers else ""
+                self.document.fail(
+                    trail, f"{plugin.name} needs {need}, which no earlier step gives{hint}", named=False
+                )
+            given |= set(getattr(plugin, "gives", ()))
+
+    def start(self, trail: Trail, plugin: type[Plugin]) -> Any:
+        options = self.document.check(options_of(plugin), (*trail, "config"))
+        try:
+            started = plugin(options)
+            started.device = "cuda" if plugin.gpu and self.wants_cuda(self.steps[trail], plugin) else "cpu"
+            if isinstance(started, Selector):
+                started.folder = self.config.folder
+            self.notes += started.check()
+        except Exception as error:
+            self.document.fail(trail, f"{plugin.name}: {describe(error)}", named=False)
+        return started
+
+    def load(self) -> Workflow:
+        contained = any(step.is_contained(self.config) for step in self.steps.values())
+        try:
+            if self.config.gpu and not (self.config.cluster or contained):
+                require_cuda()
+            plugins = {trail: self.find(trail) for trail in self.steps}
+            self.apply_settings(plugins)
+            self.check_order(plugins)
+            selector, *analysers = (self.start(trail, plugin) for trail, plugin in plugins.items())
+            if self.config.gpu and not any(analyser.device == "cuda" for analyser in analysers):
+                raise SetupError("a GPU was asked for, and no step of this workflow can use one")
+        except BaseException:
+            if contained:
+                engine.release(self.run)
+            raise
+        return Workflow(self.config, selector, analysers, list(dict.fromkeys(self.notes)), self.run)
 
 
 def load_workflow(document: Document, overrides: Overrides, registry: Registry) -> Workflow:
-    spell_out(document)
-    step_settings = []
-    for setting in overrides.settings:
-        key, equals, text = setting.partition("=")
-        if not equals:
-            raise SetupError(f"--set {setting}: expected KEY=VALUE, as in yolo.confidence=0.01")
-        if "." in key:
-            step_settings.append((key.strip().split("."), text, f"--set {setting}"))
-        else:
-            document.override((key.strip(),), text, f"--set {setting}")
-    if overrides.folder:
-        document.override(("folder",), str(overrides.folder), "--folder", literal=True)
-    config = document.check(Config)
-
-    selector = find_plugin(document, ("select",), Selector, registry)  # type: ignore[type-abstract]
-    trails: list[Trail] = [("analyse", index) for index in range(len(config.analyse))]
-    analysers = {trail: find_plugin(document, trail, Analyser, registry) for trail in trails}  # type: ignore[type-abstract]
-    names: list[tuple[str, Trail]] = [("select", ("select",)), (selector.name, ("select",))]
-    names += [(plugin.name, trail) for trail, plugin in analysers.items()]
-    for (step, *_, option), text, origin in step_settings:
-        targets = [trail for name, trail in names if canonical(name) == canonical(step)]
-        if not targets:
-            raise SetupError(f"{origin}: the config has no step {step}{nearest(step, dict(names))}")
-        for trail in targets:
-            document.override((*trail, "config", option), text, origin)
-    if overrides.source:
-        document.override(("select", "config", "source"), str(overrides.source), "--source", literal=True)
-
-    given = {"image"}
-    for trail, plugin in analysers.items():
-        for need in sorted(set(plugin.needs) - given):
-            givers = [
-                other.name
-                for other in registry.plugins
-                if issubclass(other, Analyser) and need in other.gives
-            ]
-            hint = f"; put {' or '.join(givers)} before it" if givers else ""
-            document.fail(
-                trail, f"{plugin.name} needs {need}, which no earlier step gives{hint}", named=False
-            )
-        given |= set(plugin.gives)
-
-    notes = list(registry.broken.values())
-    started = start_plugin(document, ("select",), selector, config.folder, notes)
-    chain = [
-        start_plugin(document, trail, plugin, config.folder, notes) for trail, plugin in analysers.items()
-    ]
-    return Workflow(config.folder, started, chain, config.timeout, list(dict.fromkeys(notes)))
+    return Loader(document, overrides, registry).load()

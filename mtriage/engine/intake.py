@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mtriage.engine.chain import key_of
 from mtriage.engine.jobs import Job, id_of, readable
 from mtriage.errors import InputError, Skip, SourceError, describe
 from mtriage.media import decode
 from mtriage.plugins.base import Selector
+from mtriage.plugins.code import key_of
 from mtriage.plugins.element import Place, SourceFile
 from mtriage.store.cache import Cache
 from mtriage.store.files import stamp_of

@@ -52,6 +52,7 @@ class Job:
             "time": place.time,
         }
         result |= {"status": status, "reason": reason, "provenance": self.provenance or None}
+        result["device"] = state.get("device", "cpu")
         result |= {key: state.get(key) for key in ("width", "height", "preview")}
         candidates = state.get("detections", []) if status == "ok" else []
         strong = [public(found) for found in candidates if found["score"] >= found.get("cutoff", 0)]

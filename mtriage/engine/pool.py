@@ -22,6 +22,7 @@ BUNDLE_SECONDS = 0.05
 """Quick tasks travel in bundles of about this much work, or the messages would cost more than they."""
 LARGEST_BUNDLE = 256
 STARTING = -99
+STARTING_ONE = threading.Lock()
 THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_THREAD_LIMIT"
 
 
@@ -30,7 +31,7 @@ def core_count() -> int:
     return cv2.getNumberOfCPUs()
 
 
-def serve(connection: Connection, steps: list[Step], threads: int, pulse: Any) -> None:
+def serve(connection: Connection, steps: list[Step], threads: int, elsewhere: bool, pulse: Any) -> None:
     """A worker process. `pulse` is shared: the task's number, the step, and a count of progress."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     cv2.setNumThreads(threads)
@@ -46,7 +47,7 @@ def serve(connection: Connection, steps: list[Step], threads: int, pulse: Any) -
         pulse[2] += 1
 
     threading.Thread(target=follow_parent, daemon=True).start()
-    worker = Worker(steps, alive)
+    worker = Worker(steps, alive, elsewhere=elsewhere)
     while True:
         try:
             tasks = connection.recv()
@@ -77,12 +78,12 @@ def thread_limit(threads: int) -> Iterator[None]:
 class Member:
     """One worker process, as the pool sees it."""
 
-    def __init__(self, steps: list[Step], threads: int) -> None:
+    def __init__(self, steps: list[Step], threads: int, elsewhere: bool) -> None:
         context = multiprocessing.get_context("spawn")
         self.pulse = context.RawArray("q", [-1, STARTING, 0])
         self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs, steps, threads, self.pulse))
-        with thread_limit(threads):
+        self.process = context.Process(target=serve, args=(theirs, steps, threads, elsewhere, self.pulse))
+        with STARTING_ONE, thread_limit(threads):
             self.process.start()
         theirs.close()
         self.tasks: dict[int, Task] = {}
@@ -115,8 +116,11 @@ class Member:
 
 
 class ProcessPool:
-    def __init__(self, steps: list[Step], size: int, timeout: float) -> None:
-        self.steps, self.size, self.timeout = steps, size, timeout
+    """A pool `elsewhere` is one of several on a cluster's machine, whose software must match ours."""
+
+    def __init__(self, steps: list[Step], size: int, timeout: float, elsewhere: bool = False) -> None:
+        self.steps, self.size, self.timeout, self.elsewhere = steps, size, timeout, elsewhere
+        self.threads = 1 if elsewhere else max(1, core_count() // size)
         self.members: list[Member] = []
         self.waiting: deque[Task] = deque()
 
@@ -135,7 +139,7 @@ class ProcessPool:
             if member is None:
                 if len(self.members) == self.size:
                     return
-                member = Member(self.steps, max(1, core_count() // self.size))
+                member = Member(self.steps, self.threads, self.elsewhere)
                 self.members.append(member)
             tasks = [self.waiting.popleft()]
             while (
@@ -183,8 +187,8 @@ class ProcessPool:
         return outcomes
 
     def close(self) -> None:
-        for member in self.members:
-            member.stop()
+        while self.members:
+            self.members.pop().stop()
 
 
 def cause_of_death(code: int) -> str:

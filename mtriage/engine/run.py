@@ -14,6 +14,7 @@ from mtriage.engine.chain import Chain
 from mtriage.engine.intake import Intake
 from mtriage.engine.pool import InProcess, ProcessPool, core_count
 from mtriage.engine.scheduler import Scheduler, Tally
+from mtriage.engine.tasks import Executor
 from mtriage.errors import SetupError, SourceError, StoreError, describe
 from mtriage.plugins.batch import Batch, Overview
 from mtriage.report.page import write_report
@@ -22,6 +23,8 @@ from mtriage.store.database import PRIVATE_FOLDER
 from mtriage.store.files import write_lines
 
 POLL_SECONDS = 0.5
+MOST_GPU_WORKERS = 4
+"""Each holds its own copy of the models on the GPU."""
 
 
 @dataclass
@@ -73,19 +76,28 @@ class Run:
 
     def __init__(self, workflow: Workflow, settings: Settings) -> None:
         self.workflow, self.settings = workflow, settings
+        self.notes: list[str] = []
+
+    def executor(self, chain: Chain) -> Executor:
+        config = self.workflow.config
+        if self.settings.debug:
+            return InProcess(chain.steps)
+        if config.cluster:
+            from mtriage.engine.cluster import Cluster, Recipe
+
+            return Cluster(Recipe(self.workflow.run, chain.steps, config.timeout), config)
+        most = MOST_GPU_WORKERS if any(step.device == "cuda" for step in chain.steps) else core_count()
+        return ProcessPool(chain.steps, self.settings.workers or min(core_count(), most), config.timeout)
 
     @contextmanager
     def opened(self) -> Iterator["Run"]:
         workflow, settings = self.workflow, self.settings
-        chain = Chain(workflow.analysers)
-        size = settings.workers or core_count()
-        executor = (
-            InProcess(chain.steps) if settings.debug else ProcessPool(chain.steps, size, workflow.timeout)
-        )
-        with locked(workflow), ExitStack() as stack:
+        with closing(workflow), locked(workflow), ExitStack() as stack:
+            workflow.enter_containers()
+            chain = Chain(workflow.analysers)
+            executor = stack.enter_context(closing(self.executor(chain)))
             self.cache = stack.enter_context(closing(Cache(workflow.folder)))
             self.intake = stack.enter_context(closing(Intake(workflow.selector, chain.route(0), self.cache)))
-            stack.callback(executor.close)
             self.cache.begin(workflow.resolved())
             since = self.cache.run if settings.force else 0
             self.scheduler = Scheduler(chain, self.cache, executor, workflow.selector.name, since)
@@ -100,6 +112,7 @@ class Run:
         tally = self.scheduler.tally = Tally()
         self.scheduler.run(self.intake.jobs(), report)
         if self.intake.touched is not None and not self.intake.touched:
+            self.notes = self.workflow.selector.notes()
             return None
         self.cache.sweep(self.intake.touched)
         self.cache.commit()
@@ -107,6 +120,7 @@ class Run:
         if self.intake.kept:
             self.workflow.selector.stored(self.intake.kept)
         self.intake.settle()
+        self.notes = self.workflow.selector.notes()
         self.cache.begin(self.workflow.resolved())
         self.cache.commit()
         return tally
@@ -120,7 +134,7 @@ class Run:
             except SourceError as error:  # A share that is down, or a card that is out.
                 yield None, [f"{error}; waiting for it"]
             else:
-                yield tally, self.workflow.selector.notes()
+                yield tally, self.notes
                 began = time.monotonic() if tally else began
             time.sleep(max(POLL_SECONDS, time.monotonic() - began))
 

@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from mtriage.engine.chain import Chain, key_of
+from mtriage.engine.chain import Chain
 from mtriage.engine.jobs import Job
 from mtriage.engine.tasks import Executor, Found, Outcome, Task, fold, is_final
 from mtriage.errors import SetupError
+from mtriage.plugins.code import key_of
 from mtriage.store.cache import Cache
 from mtriage.store.files import portable, stamp_of
 

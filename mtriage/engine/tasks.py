@@ -59,6 +59,8 @@ def fold(state: Found, step: str, found: Found) -> Found:
         state["detections"] = earlier + found.get("detections", [])
         if found.get("replace") and "summary" in state:  # Its sentences point at detections that have gone.
             state["summary"] = [{"text": sentence["text"]} for sentence in state["summary"]]
+    if "device" in found:
+        state["device"] = found["device"]
     if "summary" in found:
         state["summary"] = state.get("summary", []) + found["summary"]
     if "data" in found:

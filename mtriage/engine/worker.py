@@ -1,17 +1,19 @@
 """Takes one element through the chain, in memory."""
 
 import hashlib
+import platform
 from collections.abc import Callable
 
 import numpy as np
 
-from mtriage.engine.chain import DECODE, EXPAND, Step
+from mtriage.containers.proxies import Remote
+from mtriage.engine.chain import DECODE, EXPAND, Step, version
 from mtriage.engine.tasks import Found, Outcome, Task, fold, is_final
 from mtriage.errors import InputError, SetupError, Skip, describe
 from mtriage.media import boxes, decode
-from mtriage.plugins.base import Analyser
+from mtriage.plugins.base import Analyser, start_analyser
 from mtriage.plugins.element import Element, View
-from mtriage.plugins.findings import Findings
+from mtriage.plugins.findings import Findings, as_findings
 from mtriage.plugins.registry import options_of
 from mtriage.store.files import stamp_of
 
@@ -28,24 +30,31 @@ def keep(outcome: Outcome, content: bytes) -> str:
 class Worker:
     """`alive` is told the step that is running, whenever that makes progress."""
 
-    def __init__(self, steps: list[Step], alive: Callable[[int], None], debug: bool = False) -> None:
-        self.steps, self.alive, self.debug = steps, alive, debug
-        self.analysers: dict[int, Analyser] = {}
+    def __init__(
+        self, steps: list[Step], alive: Callable[[int], None], debug: bool = False, elsewhere: bool = False
+    ) -> None:
+        self.steps, self.alive, self.debug, self.elsewhere = steps, alive, debug, elsewhere
+        self.analysers: dict[int, Analyser | Remote] = {}
         self.view: View | None = None
 
-    def analyser(self, index: int) -> Analyser:
+    def analyser(self, index: int) -> Analyser | Remote:
         if index not in self.analysers:
-            step = self.steps[index]
-            assert step.address
-            try:
-                plugin = step.address.load()
-                analyser = plugin(options_of(plugin).model_validate(step.options))
-                assert isinstance(analyser, Analyser)
-                analyser.setup()
-            except Exception as error:
-                raise SetupError(f"cannot start: {describe(error)}") from error
-            self.analysers[index] = analyser
+            self.analysers[index] = self.steps[index].remote or self.start(self.steps[index])
         return self.analysers[index]
+
+    def start(self, step: Step) -> Analyser:
+        assert step.address
+        try:
+            plugin = step.address.load()
+            analyser = plugin(options_of(plugin).model_validate(step.options))
+            assert isinstance(analyser, Analyser)
+            analyser.device = step.device
+            if self.elsewhere and version(analyser) != step.version:
+                raise SetupError(f"{platform.node()} has other code, weights or programs than this machine")
+        except Exception as error:
+            raise SetupError(f"cannot start: {describe(error)}") from error
+        start_analyser(analyser)
+        return analyser
 
     def run(self, task: Task) -> Outcome:
         outcome, state = Outcome(task.number), task.state
@@ -96,14 +105,12 @@ class Worker:
         except Skip as reason:
             found: Found = {"skip": f"{self.steps[index].name}: {reason}"}
         else:
-            found = {} if findings is None else self.record(findings, outcome)
+            found = {} if findings is None else self.record(as_findings(findings), outcome)
+        if self.steps[index].device != "cpu":
+            found["device"] = self.steps[index].device
         return found | {"named": True} if element.named else found
 
     def record(self, findings: Findings, outcome: Outcome) -> Found:
-        if not isinstance(findings, Findings):
-            raise InputError(
-                f"analyse must return mtriage.Findings or None, and returned a {type(findings).__name__}"
-            )
         found = findings.model_dump(
             mode="json", include={"detections", "replace", "summary", "data"}, exclude_defaults=True
         )

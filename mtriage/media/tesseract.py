@@ -1,9 +1,9 @@
 """Reads many small pictures with one run of the Tesseract program."""
 
-import os
-import shutil
+import subprocess
 import tempfile
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -17,25 +17,17 @@ LETTER_HEIGHT = 32
 TIMEOUT = 120
 
 
-def identity() -> str | None:
-    """What changes when the program does, found without starting it. None if it is not installed."""
-    program = shutil.which("tesseract")
-    if program is None:
-        return None
-    status = Path(program).stat()
-    return f"{status.st_size}/{status.st_mtime_ns}/{os.environ.get('TESSDATA_PREFIX', '')}"
-
-
-def fault() -> str | None:
-    """Why the installed program cannot read, if it cannot."""
-    import pytesseract
-
+@cache
+def version() -> str | None:
+    """None if the program is missing, or cannot read English."""
     try:
-        return (
-            None if "eng" in pytesseract.get_languages() else "it has no English language data; reinstall it"
+        about, languages = (
+            subprocess.run(["tesseract", flag], capture_output=True, text=True, check=True, timeout=TIMEOUT)
+            for flag in ("--version", "--list-langs")
         )
-    except (OSError, pytesseract.TesseractError) as error:
-        return f"it does not start: {error}"
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return (about.stdout or about.stderr).partition("\n")[0] if "eng" in languages.stdout.split() else None
 
 
 def framed(coverage: Pixels) -> Image.Image:

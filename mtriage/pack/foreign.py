@@ -30,8 +30,8 @@ class Foreign(ABC):
 
 
 class Exported(Foreign):
-    def __init__(self, path: Path, size: int | None) -> None:
-        self.network = Network(path)
+    def __init__(self, path: Path, size: int | None, device: str) -> None:
+        self.network = Network(path, device)
         metadata = self.network.metadata
         if metadata.get("task") not in ("detect", "segment", "pose") or "names" not in metadata:
             raise SetupError(f"{path.name} is not an ultralytics export of a detector with upright boxes")
@@ -66,9 +66,9 @@ class Exported(Foreign):
 
 
 class Checkpoint(Foreign):
-    def __init__(self, path: Path, size: int | None) -> None:
+    def __init__(self, path: Path, size: int | None, device: str) -> None:
         self.model = import_ultralytics().YOLO(path)
-        self.size = {"imgsz": size} if size else {}
+        self.settings = {"device": device} | ({"imgsz": size} if size else {})
         if self.model.task not in ("detect", "segment", "pose"):
             raise SetupError(
                 f"{path.name} is a model for the task {self.model.task}, which gives no upright boxes"
@@ -77,13 +77,11 @@ class Checkpoint(Foreign):
     def detect(self, image: Pixels, floor: float) -> list[Hit]:
         grey = self.model.model.yaml.get("channels") == 1
         picture = ink.to_grey(image)[..., None] if grey else cv2.cvtColor(in_colour(image), cv2.COLOR_RGB2BGR)
-        (result,) = self.model.predict(
-            picture, conf=floor, iou=OVERLAP, device="cpu", verbose=False, **self.size
-        )
+        (result,) = self.model.predict(picture, conf=floor, iou=OVERLAP, verbose=False, **self.settings)
         return [
             (result.names[int(kind)], score, tuple(box)) for *box, score, kind in result.boxes.data.tolist()
         ]
 
 
-def load(path: Path, size: int | None) -> Foreign:
-    return Checkpoint(path, size) if path.suffix.lower() == ".pt" else Exported(path, size)
+def load(path: Path, size: int | None, device: str) -> Foreign:
+    return Checkpoint(path, size, device) if path.suffix.lower() == ".pt" else Exported(path, size, device)

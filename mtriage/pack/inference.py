@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from mtriage.errors import SetupError
 from mtriage.media import boxes
 from mtriage.media.boxes import Floats
 
@@ -17,14 +18,21 @@ import onnxruntime
 
 
 class Network:
-    def __init__(self, path: Path) -> None:
+    batch = 8
+    """How many crops to give it at once."""
+
+    def __init__(self, path: Path, device: str = "cpu") -> None:
         options = onnxruntime.SessionOptions()
         # Whoever starts a process gives OpenCV that process's share of the cores.
         options.intra_op_num_threads = cv2.getNumThreads()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False
         options.log_severity_level = 3
-        self.session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        provider = f"{device.upper()}ExecutionProvider"
+        if provider in onnxruntime.get_available_providers():
+            self.session = onnxruntime.InferenceSession(path, options, [provider], enable_fallback=False)
+        if not hasattr(self, "session") or self.session.get_providers()[0] != provider:
+            raise SetupError(f"{path.name} needs onnxruntime-gpu to run on CUDA; or use the model's .pt file")
         self.input = self.session.get_inputs()[0]
 
     def __call__(self, batch: Floats) -> Floats:

@@ -13,8 +13,6 @@ from mtriage.pack.views import Pyramid
 if TYPE_CHECKING:
     from mtriage.pack.inference import Network
 
-BATCH = 8
-
 
 @dataclass
 class Named:
@@ -33,7 +31,9 @@ def name(page: Pyramid, proposals: Floats, classifier: "Network", turns: tuple[i
     answers = []
     for turn in turns:
         turned = np.ascontiguousarray(np.rot90(crops, turn, axes=(2, 3)))
-        output = np.concatenate([classifier(turned[at : at + BATCH]) for at in range(0, len(turned), BATCH)])
+        output = np.concatenate(
+            [classifier(turned[at : at + classifier.batch]) for at in range(0, len(turned), classifier.batch)]
+        )
         logits, edges, headings, dashed = np.split(output, [-7, -3, -1], axis=1)
         for _ in range(turn):  # Each pass undoes one anticlockwise quarter turn.
             edges, headings = edges[:, [3, 0, 1, 2]] * [-1, 1, -1, 1], headings[:, ::-1] * [-1, 1]

@@ -32,8 +32,8 @@ def read_catalogue(path: Path) -> Catalogue:
 class Pack:
     """Without a folder, the pack that ships. Each part loads when it is first used."""
 
-    def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder or SHIPPED
+    def __init__(self, folder: Path | None = None, device: str = "cpu") -> None:
+        self.folder, self.device = folder or SHIPPED, device
         self.networks: dict[str, Network] = {}
 
     @cached_property
@@ -45,10 +45,14 @@ class Pack:
         return Document.read(self.folder / CALIBRATION).check(Calibration)
 
     def network(self, name: str) -> "Network":
+        from mtriage.pack.cuda import TorchNetwork
         from mtriage.pack.inference import Network
 
         if name not in self.networks:
-            self.networks[name] = Network(self.folder / f"{name}.onnx")
+            path = self.folder / f"{name}.onnx"
+            self.networks[name] = (
+                Network(path) if self.device == "cpu" else TorchNetwork(path, self.catalogue, self.device)
+            )
         return self.networks[name]
 
     def load(self, *networks: str) -> None:

@@ -7,7 +7,9 @@ from typing import ClassVar, Literal
 
 import pluggy
 
+from mtriage.errors import SetupError, describe
 from mtriage.plugins.batch import Batch, Overview
+from mtriage.plugins.devices import require_cuda
 from mtriage.plugins.element import Element, Sampling, SourceFile
 from mtriage.plugins.findings import Findings
 from mtriage.plugins.options import Options
@@ -20,12 +22,24 @@ class Plugin:
 
     name: ClassVar[str]
     options: Options
+    gpu: ClassVar[bool] = False
+    """Whether it can run on CUDA. With `--gpu`, its `device` is then "cuda"."""
+    device = "cpu"
+    network: ClassVar[bool] = False
+    """Whether its container needs the network."""
+    python_packages: ClassVar[tuple[str, ...]] = ()
+    system_packages: ClassVar[tuple[str, ...]] = ()
+    """What `mtriage build` adds to its image, with pip and with apt-get."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
 
     def check(self) -> list[str]:
         """Runs once, before any file is opened. Return notes for the user, or raise SetupError."""
+        return []
+
+    def writes(self) -> list[Path]:
+        """The folders among its options that it changes. In a container, all else is read-only."""
         return []
 
 
@@ -78,3 +92,12 @@ class Analyser(Plugin, ABC):
     def finish(self, batch: Batch) -> Overview | None:
         """Runs in the main process after the last element, without `setup`."""
         return None
+
+
+def start_analyser(analyser: Analyser) -> None:
+    try:
+        if analyser.device == "cuda":
+            require_cuda()
+        analyser.setup()
+    except Exception as error:
+        raise SetupError(f"cannot start: {describe(error)}") from error

@@ -120,6 +120,10 @@ class Element:
         x, y, scale = np.linalg.solve(self._seen().transform, np.transpose([(*at, 1), (*(nudge + at), 1)]))
         return float(np.diff(x / scale)[0]), float(np.diff(y / scale)[0])
 
+    def contents(self) -> tuple[Place, Mapping[str, Any], View | None]:
+        """What makes this element again in another process."""
+        return self._place, self._state, self._view
+
     def _named(self) -> Place:
         self.named = True
         return self._place

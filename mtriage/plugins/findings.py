@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import from_json, to_json
 
+from mtriage.errors import InputError
 from mtriage.media.boxes import Box
 
 
@@ -32,6 +33,12 @@ def picture(image: np.ndarray) -> np.ndarray:
             f"expected uint8 of shape (h, w) or (h, w, 3), got {image.dtype} of shape {image.shape}"
         )
     return image
+
+
+def matrix(transform: np.ndarray) -> np.ndarray:
+    if transform.shape != (3, 3) or not np.isfinite(transform).all() or not np.linalg.det(transform):
+        raise ValueError("expected an invertible matrix of shape (3, 3)")
+    return transform
 
 
 Data = Annotated[dict[str, Any], BeforeValidator(plain)]
@@ -85,7 +92,7 @@ class Findings(Model):
 
     image: Annotated[np.ndarray, AfterValidator(picture)] | None = None
     """Later steps get this in place of `element.image`."""
-    transform: np.ndarray | None = None
+    transform: Annotated[np.ndarray, AfterValidator(matrix)] | None = None
     """The 3x3 matrix from `element.image` to `image`. Without it, one is the other resized."""
     detections: list[Detection] = []
     replace: bool = False
@@ -95,3 +102,11 @@ class Findings(Model):
     files: Files = {}
     children: Files = {}
     """Files that go through the rest of the chain as elements, in place of this one."""
+
+
+def as_findings(returned: object) -> Findings:
+    if returned is not None and not isinstance(returned, Findings):
+        raise InputError(
+            f"analyse must return mtriage.Findings or None, and returned a {type(returned).__name__}"
+        )
+    return returned or Findings()

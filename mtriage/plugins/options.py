@@ -1,11 +1,14 @@
 """What a plugin's options are made of."""
 
+import glob
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated
+from types import UnionType
+from typing import Annotated, Union, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic.fields import FieldInfo
 
 
 class Options(BaseModel):
@@ -44,3 +47,13 @@ Location = Annotated[Path, AfterValidator(locate)]
 """A path that starts at the config file, with `~` expanded."""
 
 ExistingPath = Annotated[Location, AfterValidator(must_exist)]
+
+
+def holds_a_path(field: FieldInfo) -> bool:
+    members = get_args(field.annotation) if get_origin(field.annotation) in (Union, UnionType) else ()
+    return Path in (field.annotation, *(getattr(member, "__origin__", member) for member in members))
+
+
+def fixed_part(path: Path) -> Path:
+    """The path itself or, for a pattern, the folder that it starts from."""
+    return next(part for part in (path, *path.parents) if not glob.has_magic(str(part)) or part.exists())

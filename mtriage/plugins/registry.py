@@ -1,23 +1,18 @@
 """Finds plugins: installed ones through their entry points, others in a Python file."""
 
-import hashlib
-import importlib
 import inspect
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import Distribution, entry_points
 from pathlib import Path
-from types import ModuleType
 from typing import TypeVar, get_type_hints
 
 import pluggy
 
 from mtriage.errors import SetupError, describe
 from mtriage.plugins.base import Analyser, Plugin, Selector
+from mtriage.plugins.code import import_source
 from mtriage.plugins.options import Options, nearest
 
 hookspec = pluggy.HookspecMarker("mtriage")
@@ -44,38 +39,6 @@ def options_of(plugin: type[Plugin]) -> type[Options]:
     return model
 
 
-@cache
-def import_file(path: Path) -> ModuleType:
-    """Compiled afresh each time: bytecode is cached by the second, and would hide a quick edit."""
-    module = ModuleType(f"mtriage_file_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
-    return module
-
-
-@dataclass(frozen=True)
-class Address:
-    """Where a plugin's class is, so that another process can load it."""
-
-    module: str | Path
-    name: str
-
-    @classmethod
-    def of(cls, plugin: type) -> "Address":
-        from_file = plugin.__module__.startswith("mtriage_file_")
-        return cls(Path(inspect.getfile(plugin)) if from_file else plugin.__module__, plugin.__name__)
-
-    def load(self) -> type[Plugin]:
-        module = (
-            import_file(self.module)
-            if isinstance(self.module, Path)
-            else importlib.import_module(self.module)
-        )
-        plugin: type[Plugin] = getattr(module, self.name)
-        return plugin
-
-
 def checked(plugin: object) -> type[Plugin]:
     if not (isinstance(plugin, type) and issubclass(plugin, Selector | Analyser)):
         raise SetupError(f"{plugin!r} is not a subclass of mtriage.Selector or mtriage.Analyser")
@@ -88,9 +51,9 @@ def checked(plugin: object) -> type[Plugin]:
     return plugin
 
 
-def from_file(path: Path, kind: type[Kind]) -> type[Kind]:
+def from_source(path: Path, text: bytes, kind: type[Kind]) -> type[Kind]:
     try:
-        module = import_file(path)
+        module = import_source(path, text)
         classes = [value for value in vars(module).values() if isinstance(value, type)]
         found = [cls for cls in classes if issubclass(cls, kind) and cls.__module__ == module.__name__]
         if len(found) != 1:
@@ -101,14 +64,18 @@ def from_file(path: Path, kind: type[Kind]) -> type[Kind]:
     return found[0]
 
 
+def package_name(package: Distribution | None) -> str:
+    return f"{package.name} {package.version}" if package else "no package"
+
+
 class Registry:
     """The installed plugins, and why any other could not be loaded."""
 
     def __init__(self) -> None:
-        self.plugins: dict[type[Plugin], str] = {}
+        self.plugins: dict[type[Plugin], Distribution | None] = {}
         self.broken: dict[str, str] = {}
         for point in entry_points(group="mtriage"):
-            package = f"{point.dist.name} {point.dist.version}" if point.dist else point.value
+            package = package_name(point.dist)
             manager = pluggy.PluginManager("mtriage")  # One each, so that a broken hook stops no other.
             manager.add_hookspecs(Hooks)
             try:
@@ -116,7 +83,7 @@ class Registry:
                 found = [checked(plugin) for plugins in manager.hook.register_plugins() for plugin in plugins]
                 if not found:
                     raise SetupError("it has no register_plugins hook that returns a plugin")
-                self.plugins |= dict.fromkeys(found, package)
+                self.plugins |= dict.fromkeys(found, point.dist)
             except (Exception, SystemExit) as error:
                 self.broken[point.name] = f"the plugin {point.name} of {package} is broken: {describe(error)}"
 
@@ -129,7 +96,7 @@ class Registry:
         if len(found) == 1:
             return found[0]
         if found:
-            packages = " and ".join(self.plugins[plugin] for plugin in found)
+            packages = " and ".join(package_name(self.plugins[plugin]) for plugin in found)
             raise SetupError(f"{packages} both have a plugin named {name}; uninstall one of them")
         for point, problem in self.broken.items():
             if canonical(point) == canonical(name):

@@ -46,8 +46,8 @@ class Originals:
         self.connection.close()
 
     def where(self, condition: str, *values: str) -> Iterator[Original]:
-        query = f"SELECT id, source, digest, copy, provenance, companion FROM originals WHERE current AND {condition}"
-        for name, source, digest, copy, provenance, companion in self.connection.execute(query, values):
+        query = f"SELECT * FROM originals WHERE current AND {condition}"
+        for name, source, digest, copy, provenance, companion, _ in self.connection.execute(query, values):
             yield Original(name, source, digest, copy, json.loads(provenance), companion)
 
     def __iter__(self) -> Iterator[Original]:

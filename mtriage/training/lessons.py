@@ -184,7 +184,8 @@ class ClassifierLesson(Lesson):
         shakes = boxes.as_boxes([[random.gauss(0, spread) for _ in range(4)] for spread in spreads])
         for shake in shakes:  # The detector often takes part of a long symbol for the whole.
             if random.random() < 0.15:
-                shake[edge := random.randrange(4)] = random.uniform(0.1, 0.5) * (1 if edge < 2 else -1)
+                edge = random.randrange(4)
+                shake[edge] = random.uniform(0.1, 0.5) * (1 if edge < 2 else -1)
         shaken = truth + shakes * np.tile(boxes.sizes(views.crop_windows(truth)), 2) * 0.8
         proposals = np.concatenate([shaken[seen], self.mistakes(sheet, truth, random)])
         pyramid, labels = Pyramid(sheet.ink), self.catalogue.labels

@@ -14,6 +14,7 @@ import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
+from mtriage.pack.catalogue import Catalogue
 from mtriage.pack.ultralytics import import_ultralytics
 from mtriage.pack.views import CROP_SIDE
 
@@ -157,3 +158,15 @@ def restore(model: nn.Module, path: Path) -> None:
             source = links[source]
         if source in stored and stored[source].shape == tensor.shape:
             tensor.copy_(torch.tensor(stored[source]))
+
+
+def restored(path: Path, catalogue: Catalogue) -> Any:
+    """One of a pack's networks, by its file's name."""
+    model = (
+        yolo(GLYPH_READER, catalogue.letters)
+        if path.stem == "glyphs"
+        else Classifier(len(catalogue.labels), False)
+    )
+    model = detector(catalogue.families, model) if path.stem == "detector" else model
+    restore(model, path)
+    return model

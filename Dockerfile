@@ -1,0 +1,1 @@
+mtriage/containers/Dockerfile
