@@ -1,9 +1,21 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from mtriage import Analyser, Batch, Detection, Element, Findings, Overview, Result, Sentence, hookimpl
+from mtriage import (
+    Analyser,
+    Batch,
+    Detection,
+    Element,
+    Findings,
+    Overview,
+    Result,
+    Sentence,
+    SetupError,
+    hookimpl,
+)
 from mtriage.pack.pack import Pack
 from mtriage.synth.textbook import textbook_path
 
@@ -64,6 +76,8 @@ def sentence(found: Detection, element: Element, explain: bool) -> str:
         text += f" Its letter reads {found.letter}."
     elif "glyph" in found.evidence:
         text += " Its letter could not be read."
+    if found.corrected:
+        text += " Corrected in review."
     if found.uncertain and found.alternative:
         text += f" It could also be {words(found.alternative)}."
     return text
@@ -104,6 +118,8 @@ def section(result: Result) -> Iterator[str]:
     yield from ("", f"## {as_text(result['id'])}", "")
     if result["status"] != "ok":
         yield f"{result['status'].capitalize()}: {as_text(result['reason'])}"
+    if result.get("corrected"):
+        yield f"Corrected in review{', and marked complete' * result['complete']}.\n"
     for said in result.get("summary", []):
         yield f"- {as_text(said['text'])}" if "detection" in said else f"{as_text(said['text'])}\n"
 
@@ -113,6 +129,7 @@ class PlanSummary(Analyser):
 
     name = "plan-summary"
     needs = ("detections",)
+    gives = ("summary",)
 
     def analyse(self, element: Element) -> Findings:
         detections = element.detections
@@ -136,12 +153,16 @@ class PlanSummary(Analyser):
                 yield from section(result)
 
         batch.write("summary.md", lines())
-        catalogues = {
-            folder: Pack(Path(folder) if folder else None).catalogue for folder in set(packs.values())
-        }
-        return Overview(
-            paragraphs, {label: textbook_path(catalogues[folder], label) for label, folder in packs.items()}
-        )
+        drawings = {}
+        for folder in set(packs.values()):
+            with suppress(SetupError):  # A correction may outlive the pack that it names.
+                catalogue = Pack(Path(folder) if folder else None).catalogue
+                drawings |= {
+                    label: textbook_path(catalogue, label)
+                    for label in catalogue.labels
+                    if packs.get(label) == folder
+                }
+        return Overview(paragraphs, drawings)
 
 
 @hookimpl

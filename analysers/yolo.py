@@ -105,7 +105,7 @@ class Yolo(Analyser):
             dashed=None if symbol.always_dashed else candidate.dashed,
             cutoff=self.cutoff(self.pack.calibration.cutoff),
             evidence=candidate.evidence,
-            pack=str(self.options.model or ""),
+            pack=self.pack.name,
         )
 
 

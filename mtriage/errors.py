@@ -21,6 +21,10 @@ class DamagedError(InputError):
     """The file is cut short or corrupt. In an inbox, the rest of it may yet arrive."""
 
 
+class NoSuchElement(InputError):
+    """The archive has no result of that id."""
+
+
 class Skip(Exception):
     """Raised by an analyser to drop an element. The message is the reason."""
 

@@ -10,6 +10,7 @@ from PIL import Image
 
 from mtriage.config.document import Document
 from mtriage.config.workflow import Overrides, load_workflow
+from mtriage.engine.jobs import id_of
 from mtriage.engine.run import Run, Settings
 from mtriage.plugins.base import Analyser, Selector
 from mtriage.plugins.batch import Result
@@ -41,7 +42,7 @@ def analyse(
         workflow = load_workflow(document, Overrides(), registry)
         with Run(workflow, Settings(debug=True)).opened() as run:
             run.once(lambda tally: None)
-            result = next(run.cache.results())
+            result = run.cache.results_of(id_of(Path(image).resolve().name))[0]
         return result | {
             "files": {Path(f).name: (workflow.folder / f).read_bytes() for f in result.get("files", [])}
         }

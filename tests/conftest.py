@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -11,6 +12,7 @@ import pytest
 import yaml
 from hypothesis import settings
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
 from mtriage.cli.starter import write_starter
 from mtriage.config.document import Document
@@ -137,3 +139,41 @@ def samples(tmp_path_factory):
 
 def labels(result):
     return sorted(found["label"] for found in result["detections"])
+
+
+AWKWARD = '=1+1 <img src=x onerror=alert(1)> "it\'s" [red]#?%20</script>.png'
+FIND = """
+found = [
+    Detection(label="guard", score=0.9, box=(0, 0, 90, 60), letter="G", meaning="protect", pack=""),
+    Detection(label="main_attack", score=0.5, box=(300, 220, 400, 300), uncertain=True,
+              alternative="attack", heading=80),
+    Detection(label="fix", score=0.1, box=(0, 0, 9, 9), cutoff=0.4),
+]
+return Findings(detections=found[: element.image[0, 0]], data={"note": "<b>bold</b>"})
+"""
+
+
+def make_archive(root):
+    """Results from a plugin that finds as many of three symbols as the picture's shade says."""
+    project = Project(root)
+    project.configure([project.plugin("find", FIND), "plan-summary"])
+    for name, count in {"day1/both.png": 3, "day2/none.png": 0, AWKWARD: 1}.items():
+        project.picture(name, count, size=(400, 300))
+    for number in range(60):
+        project.picture(f"more/{number}.png", size=(400, 300))
+    (project.source / "[bold]broken.jpg").write_bytes(b"")
+    project.output = project.command()[1]
+    return project
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    return make_archive(tmp_path_factory.mktemp("archive"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    camera = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags + camera)

@@ -3,39 +3,8 @@
 import shutil
 
 import pytest
-from conftest import Project
-from playwright.sync_api import expect, sync_playwright
-
-AWKWARD = '=1+1 <img src=x onerror=alert(1)> "it\'s" [red]#?%20</script>.png'
-FIND = """
-found = [
-    Detection(label="guard", score=0.9, box=(0, 0, 90, 60), letter="G", meaning="protect", pack=""),
-    Detection(label="main_attack", score=0.5, box=(300, 220, 400, 300), uncertain=True,
-              alternative="attack", heading=80),
-    Detection(label="fix", score=0.1, box=(0, 0, 9, 9), cutoff=0.4),
-]
-return Findings(detections=found[: element.image[0, 0]], data={"note": "<b>bold</b>"})
-"""
-
-
-@pytest.fixture(scope="module")
-def archive(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("archive"))
-    project.configure([project.plugin("find", FIND), "plan-summary"])
-    for name, count in {"day1/both.png": 3, "day2/none.png": 0, AWKWARD: 1}.items():
-        project.picture(name, count, size=(400, 300))
-    for number in range(60):
-        project.picture(f"more/{number}.png", size=(400, 300))
-    (project.source / "[bold]broken.jpg").write_bytes(b"")
-    project.output = project.command()[1]
-    return project
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+from conftest import AWKWARD
+from playwright.sync_api import expect
 
 
 @pytest.fixture

@@ -1,16 +1,21 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
+import reportlab
 import torch
 from conftest import CHAIN
 from PIL import Image
+from test_reading import textbook
 
+from mtriage import Detection
 from mtriage.media import boxes
 from mtriage.pack import foreign
 from mtriage.pack.cuda import TorchNetwork
 from mtriage.pack.pack import NETWORKS, SHIPPED, Pack
 from mtriage.pack.ultralytics import import_ultralytics
+from mtriage.store.corrections import Correction, Corrections
 from mtriage.training import loop, networks
 from mtriage.training.material import split_overlays
 from mtriage.training.recipe import Recipe
@@ -114,3 +119,41 @@ def test_a_users_model_finds_the_same_as_onnx_and_as_pt_on_a_colour_photo(projec
     )
     swapped = foreign.load(own_model.with_suffix(".onnx"), 128, "cpu").detect(photo[..., ::-1].copy(), 0.02)
     assert swapped[0][1] != pytest.approx(ours[0]["score"], abs=1e-4)
+
+
+@pytest.fixture
+def reviewed(project):
+    """Three small overlays, read by the shipped pack and marked complete."""
+    project.configure(CHAIN)
+    for heading in (0, 100, 200):
+        Image.fromarray(textbook("fix", heading)).save(project.source / f"{heading}.png")
+    project.run()
+    for result in project.results().values():
+        kept = [Detection(label="fix", score=1, box=result["detections"][0]["box"], corrected=True)]
+        Corrections(project.out).save(result["content"], Correction(kept=kept, complete=True), after=0)
+    return project
+
+
+def test_retraining_prints_before_and_after_and_writes_a_new_pack(reviewed):
+    status, output = reviewed.command("train", "out", "--minutes", 0.05)
+    assert (status, "Before: F1 1.000" in output, "After: F1 1.000" in output) == (0, True, True), output
+    new = Pack(reviewed.out / "packs/nato-tuned-1")
+    assert new.fingerprint() != Pack().fingerprint()
+    assert reviewed.run(f"yolo.model={new.folder}") == {"done": 3}
+
+
+def test_the_yolo_export_trains_in_ultralytics(reviewed):
+    assert reviewed.command("export", "out", "--format", "yolo", "--output", "set")[0] == 0
+    ultralytics = import_ultralytics()
+    # It would download this font.
+    shutil.copy(
+        Path(reportlab.__file__).with_name("fonts") / "Vera.ttf",
+        ultralytics.utils.USER_CONFIG_DIR / "Arial.ttf",
+    )
+    model = ultralytics.YOLO("yolo11n.yaml")
+    options = {"epochs": 1, "imgsz": 64, "workers": 0, "plots": False, "amp": False, "pretrained": False}
+    model.train(data=reviewed.root / "set/data.yaml", project=reviewed.root / "runs", **options)
+    assert (
+        next(model.names[int(one["cls"].item())] for one in model.trainer.train_loader.dataset.labels)
+        == "fix"
+    )

@@ -2,9 +2,8 @@
 
 import signal
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -23,6 +22,7 @@ Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change an option, as in yolo.confidence=0.01."),
 ]
+DatasetFormat = Literal["yolo", "coco", "voc", "kitti", "supervisely"]
 Workers = Annotated[int | None, Option(min=1, help="Worker processes. By default, one for each core.")]
 
 
@@ -101,17 +101,51 @@ def doctor() -> None:
     raise typer.Exit(examine())
 
 
-class Kind(StrEnum):
-    analyser = "analyser"
-    selector = "selector"
+@app.command()
+def search(
+    folder: Path,
+    query: Annotated[list[str], Argument(help="Such as: guard and (counterattack or ambush) and not day2")],
+    as_json: Annotated[bool, Option("--json", help="Print the matches as JSON.")] = False,
+) -> None:
+    """Find overlays by their tasks and by words in their paths."""
+    from mtriage.cli.browsing import show_matches
+
+    show_matches(folder, " ".join(query), as_json)
 
 
 @app.command()
-def new(kind: Kind, name: str) -> None:
+def export(
+    folder: Path,
+    kind: Annotated[Literal["pdf", "csv", DatasetFormat], Option("--format")],
+    output: Annotated[Path, Option(help="A new file for pdf and csv, and a new folder for the others.")],
+    complete: Annotated[bool, Option("--complete", help="Only overlays that are marked complete.")] = False,
+) -> None:
+    """Write the results, with their corrections, in another format."""
+    from mtriage.cli.browsing import export_archive
+
+    raise typer.Exit(export_archive(folder, kind, output, complete))
+
+
+@app.command()
+def serve(
+    folder: Path,
+    host: Annotated[str, Option(help="0.0.0.0 lets a phone in, with a token.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535)] = 8000,
+    tls: Annotated[bool, Option("--tls", help="Use HTTPS, which a phone's live camera needs.")] = False,
+    certificate: Annotated[Path | None, Option(help="Your own PEM file of certificate and key.")] = None,
+) -> None:
+    """Open the review and capture pages."""
+    from mtriage.cli.serving import serve_folder
+
+    serve_folder(folder, host, port, tls, certificate)
+
+
+@app.command()
+def new(kind: Literal["analyser", "selector"], name: str) -> None:
     """Write an installable plugin, with a test, into ./NAME."""
     from mtriage.cli.scaffold import write_plugin
 
-    write_plugin(kind.value, name)
+    write_plugin(kind, name)
 
 
 @app.command()
@@ -133,33 +167,36 @@ def synth(
     count: Annotated[int, Option(min=1, help="How many overlays.")] = 100,
     seed: Annotated[int, Option(help="The same seed gives the same data set.")] = 0,
     catalogue: Annotated[Path | None, Option(help="Draw these symbols in place of the NATO ones.")] = None,
+    kind: Annotated[DatasetFormat, Option("--format")] = "yolo",
 ) -> None:
-    """Draw a YOLO data set and a contact sheet from a catalogue."""
-    from mtriage.cli.console import progress, say
+    """Draw a data set and a contact sheet from a catalogue."""
+    from mtriage.cli.console import counted, say
+    from mtriage.datasets.writers import write_dataset
     from mtriage.pack.pack import CATALOGUE, SHIPPED, read_catalogue
-    from mtriage.synth.dataset import write_dataset
+    from mtriage.synth.dataset import draw_samples
 
     symbols = read_catalogue(catalogue or SHIPPED / CATALOGUE)
-    with progress(count) as advance:
-        write_dataset(symbols, folder, count, seed, advance)
-    say(f"Wrote {folder / 'data.yaml'} and {folder / 'contact-sheet.png'}")
+    samples = draw_samples(symbols, count, seed, folder / "contact-sheet.png")
+    write_dataset(kind, folder, symbols.labels, counted(samples, count))
+    say(f"Wrote {count:,} overlays, and {folder / 'contact-sheet.png'}")
 
 
 @app.command()
 def train(
-    recipe: Path,
+    recipe: Annotated[Path, Argument(help="A recipe file, or a results folder with reviewed overlays.")],
     minutes: Annotated[float | None, Option(min=0, help="The time budget, in place of the recipe's.")] = None,
     device: Annotated[str, Option(help="cpu, or cuda.")] = "cpu",
     only: Annotated[
         list[str] | None, Option(help="Do just this stage: detector, classifier, glyphs or score.")
     ] = None,
 ) -> None:
-    """Build a model pack from a recipe. Run it again to go on where it stopped."""
+    """Build or fine-tune a model pack. Run it again to go on where it stopped."""
     from mtriage.cli.console import say
     from mtriage.pack.ultralytics import import_ultralytics
     from mtriage.training.recipe import read_recipe
+    from mtriage.training.retraining import recipe_for
 
-    checked = read_recipe(recipe, minutes)
+    checked = recipe_for(recipe, minutes) if recipe.is_dir() else read_recipe(recipe, minutes)
     import_ultralytics()
     from mtriage.training.build import build_pack
 

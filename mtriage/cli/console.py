@@ -5,10 +5,13 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TextIO
+from typing import TextIO, TypeVar
 
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 PLAIN_EVERY_SECONDS = 5
+LONGEST_RICH_TABLE = 200
+
+Item = TypeVar("Item")
 
 
 def say(text: str = "", stream: TextIO | None = None) -> None:
@@ -23,6 +26,12 @@ def warn(text: str) -> None:
 
 
 def table(header: Iterable[str], rows: Iterable[Iterable[object]], numeric: bool = False) -> None:
+    cells = [[CONTROL.sub(" ", str(cell)) for cell in row] for row in rows]
+    if len(cells) > LONGEST_RICH_TABLE:  # Rich takes a millisecond to lay out a row.
+        cells.insert(0, list(header))
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+        return
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Table
@@ -30,8 +39,8 @@ def table(header: Iterable[str], rows: Iterable[Iterable[object]], numeric: bool
     grid = Table(box=SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=numeric)
     for column, title in enumerate(header):
         grid.add_column(title, justify="right" if numeric and column else "left", overflow="fold")
-    for row in rows:
-        grid.add_row(*map(str, row))
+    for row in cells:
+        grid.add_row(*(cell.encode(errors="replace").decode() for cell in row))
     Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(
         grid
     )
@@ -72,3 +81,10 @@ def progress(total: int | None) -> Iterator[Callable[..., None]]:
     ) as bar:
         bar.add_task("starting", total=total)
         yield advance
+
+
+def counted(items: Iterable[Item], total: int) -> Iterator[Item]:
+    with progress(total) as advance:
+        for done, item in enumerate(items, start=1):
+            yield item
+            advance(done)

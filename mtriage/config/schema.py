@@ -1,10 +1,11 @@
 """The keys of a config file."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from mtriage.plugins.options import ExistingPath, Location, Options
+from mtriage.plugins.options import ExistingPath, Location, Options, locate
 
 Runtime = Literal["local", "docker"]
 
@@ -20,6 +21,11 @@ class StepConfig(Options):
     image: str | None = None
     gpus: Annotated[str | None, BeforeValidator(device_list), Field(pattern=r"^(all|\d+(,\d+)*)$")] = None
     memory: str | None = Field(None, pattern=r"^(?i)\d+(\.\d+)?[kmg]b?$")
+
+    @field_validator("name")
+    @classmethod
+    def locate_a_file(cls, name: str, info: ValidationInfo) -> str:
+        return str(locate(Path(name), info)) if name.endswith(".py") else name
 
     def is_contained(self, config: "Config") -> bool:
         return (

@@ -63,7 +63,8 @@ class Workflow:
         for step, plugin in zip(
             [resolved["select"], *resolved["analyse"]], [self.selector, *self.analysers], strict=True
         ):
-            step |= {"name": plugin.name, "config": plugin.options.model_dump(mode="json")}
+            step |= {"config": plugin.options.model_dump(mode="json"), "gives": getattr(plugin, "gives", ())}
+            step["name"] = step["name"] if step["name"].endswith(".py") else plugin.name
         return resolved
 
 
@@ -108,16 +109,12 @@ class Loader:
         kind: Any = Selector if trail == SELECT else Analyser
         try:
             if step.name.endswith(".py"):
-                return from_source(*self.file_of(step), kind)
+                return from_source(Path(step.name), Path(step.name).read_bytes(), kind)
             return self.registry.find(step.name, kind)
         except (SetupError, OSError) as error:
             if step.image and step.is_contained(self.config):
                 return None
             self.document.fail((*trail, "name"), describe(error), named=False)
-
-    def file_of(self, step: StepConfig) -> tuple[Path, bytes]:
-        path = self.document.base / Path(step.name).expanduser()
-        return path, path.read_bytes()
 
     def wants_cuda(self, step: StepConfig, plugin: type[Plugin] | None) -> bool:
         return bool(step.gpus) or (self.config.gpu and (plugin is None or plugin.gpu))
@@ -133,7 +130,7 @@ class Loader:
         )
         spec = engine.Spec(self.run, image, step.gpus or ("all" if cuda else None), step.memory)
         try:
-            text = self.file_of(step)[1].decode() if step.name.endswith(".py") else None
+            text = Path(step.name).read_text("utf-8") if step.name.endswith(".py") else None
             return proxy_class(
                 Remote(spec, "selector" if trail == SELECT else "analyser", step.name, text), plugin
             )

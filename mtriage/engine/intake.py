@@ -1,10 +1,11 @@
 """Turns what a selector yields into jobs. For a selector that keeps, by way of a safe copy."""
 
 import errno
+import os
 import stat
-import time
 from collections import deque
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -14,30 +15,27 @@ from mtriage.errors import InputError, Skip, SourceError, describe
 from mtriage.media import decode
 from mtriage.plugins.base import Selector
 from mtriage.plugins.code import key_of
-from mtriage.plugins.element import Place, SourceFile
+from mtriage.plugins.element import Place, Sampling, SourceFile
 from mtriage.store.cache import Cache
+from mtriage.store.captures import captures
+from mtriage.store.corrections import Corrections
+from mtriage.store.database import PRIVATE_FOLDER
 from mtriage.store.files import stamp_of
-from mtriage.store.originals import FOLDER, Original, Originals
+from mtriage.store.originals import Original, Originals
 
 LOOK_AHEAD = 10_000
 
 
 def selection(selector: Selector) -> Iterator[SourceFile]:
     """What the selector yields, less the output of this very run."""
-    outputs = tuple(
-        str(selector.folder / name / "_")[:-1] for name in ("previews", ".mtriage", FOLDER, selector.name)
-    )
+    names = "previews", PRIVATE_FOLDER, f"{selector.name}/derived"
+    outputs = tuple(f"{selector.folder / name}{os.sep}" for name in names)
     try:
         for file in selector.select():
-            if not str(file.path).startswith(outputs) or not is_output(file.path, selector):
+            if not str(file.path).startswith(outputs):
                 yield file
     except Exception as error:
         raise SourceError(f"{selector.name}: {describe(error)}") from error
-
-
-def is_output(path: Path, selector: Selector) -> bool:
-    top, *rest = path.relative_to(selector.folder).parts
-    return top != selector.name or rest[0] == "derived"
 
 
 def extends(new: Path, old: Path) -> bool:
@@ -57,6 +55,28 @@ def extends(new: Path, old: Path) -> bool:
         )
     except (InputError, Skip, OSError):
         return False
+
+
+def identify(path: Path, cache: Cache) -> tuple[str, os.stat_result]:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "not a regular file")
+    return cache.digest(path, status), status
+
+
+def job_for(name: str, file: SourceFile, route: tuple[int, ...], sampling: Sampling, cache: Cache) -> Job:
+    job = Job(name, Place(name, readable(file.source), file.path, sampling), file.provenance, route)
+    job.problem, job.companion = file.problem, file.companion
+    try:
+        if not job.problem:
+            job.content, status = identify(file.path, cache)
+            job.key, job.stamp = key_of(job.content, str(tuple(sampling))), stamp_of(status)
+            job.day = (
+                file.provenance.get("captured", "")[:10] or date.fromtimestamp(status.st_mtime).isoformat()
+            )
+    except OSError as error:
+        job.problem = f"it cannot be read: {error.strerror}"
+    return job
 
 
 class Intake:
@@ -85,6 +105,8 @@ class Intake:
         for job in jobs:
             self.touch(job.file)
             yield job
+        if self.touched is None:
+            yield from (self.job(file.source, file) for file in captures(self.cache.folder))
         for source in self.stamps.keys() - present.keys():
             # A kept file's results stay. A row for a file that could not be kept goes with it.
             self.touch(f"{id_of(source)}~0" if self.selector.keeps else id_of(source))
@@ -120,29 +142,7 @@ class Intake:
         return self.stamps.get(file.source) != present[file.source]
 
     def job(self, name: str, file: SourceFile) -> Job:
-        job = Job(
-            name,
-            Place(name, readable(file.source), file.path, self.selector.sampling),
-            file.provenance,
-            self.route,
-        )
-        try:
-            job.problem, job.companion = file.problem, file.companion
-            if not job.problem:
-                job.stamp, digest, modified = self.identify(file.path)
-                job.key = key_of(digest, str(tuple(self.selector.sampling)))
-                job.day = file.provenance.get("captured", "")[:10] or time.strftime(
-                    "%Y-%m-%d", time.localtime(modified)
-                )
-        except OSError as error:
-            job.problem = f"it cannot be read: {error.strerror}"
-        return job
-
-    def identify(self, path: Path) -> tuple[str, str, float]:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise OSError(errno.EINVAL, "not a regular file")
-        return stamp_of(status), self.cache.digest(path, status), status.st_mtime
+        return job_for(name, file, self.route, self.selector.sampling, self.cache)
 
     def keep(
         self, originals: Originals, files: Iterator[SourceFile], present: dict[str, str]
@@ -179,16 +179,18 @@ class Intake:
             yield from (job(original) for original in originals if original.id not in started)
 
     def take(self, originals: Originals, file: SourceFile, sources: set[str]) -> Original:
-        source, digest = readable(file.source), self.identify(file.path)[1]
+        source, digest = readable(file.source), identify(file.path, self.cache)[0]
         alike = originals.with_content(digest)
         known = [old for old in alike if old.source == source or self.selector.keeps == "contents"]
         if known:
             copy = originals.path(known[0].copy)
-            if not copy.exists() or self.identify(copy)[1] != digest:
+            if not copy.exists() or identify(copy, self.cache)[0] != digest:
                 originals.copy(file.path, known[0].copy, digest)
             return known[0]
         renamed = [old for old in alike if old.source not in sources][:1]
         grown = [old for old in originals.named(source)[-1:] if extends(file.path, originals.path(old.copy))]
+        for old in grown:
+            Corrections(self.cache.folder).carry_over(old.digest, digest)
         original = Original("", source, digest, "", file.provenance, file.companion)
         originals.add(id_of(file.source), file.path, original, renamed + grown)
         for old in renamed + grown:

@@ -29,6 +29,8 @@ class Job:
     provenance: dict[str, Any]
     route: tuple[int, ...] = ()
     key: bytes = b""
+    content: str = ""
+    """The file's digest, and the page or time: what corrections are kept by."""
     stamp: str = ""
     day: str = ""
     position: str = ""
@@ -52,6 +54,7 @@ class Job:
             "time": place.time,
         }
         result |= {"status": status, "reason": reason, "provenance": self.provenance or None}
+        result["content"] = self.content if status == "ok" and "width" in state else None
         result["device"] = state.get("device", "cpu")
         result |= {key: state.get(key) for key in ("width", "height", "preview")}
         candidates = state.get("detections", []) if status == "ok" else []

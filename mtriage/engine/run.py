@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
 
+from mtriage.archive.archive import Archive
+from mtriage.archive.outputs import publish
 from mtriage.config.workflow import Workflow
 from mtriage.engine.chain import Chain
 from mtriage.engine.intake import Intake
@@ -16,11 +18,8 @@ from mtriage.engine.pool import InProcess, ProcessPool, core_count
 from mtriage.engine.scheduler import Scheduler, Tally
 from mtriage.engine.tasks import Executor
 from mtriage.errors import SetupError, SourceError, StoreError, describe
-from mtriage.plugins.batch import Batch, Overview
-from mtriage.report.page import write_report
 from mtriage.store.cache import CACHE, Cache
 from mtriage.store.database import PRIVATE_FOLDER
-from mtriage.store.files import write_lines
 
 POLL_SECONDS = 0.5
 MOST_GPU_WORKERS = 4
@@ -116,7 +115,8 @@ class Run:
             return None
         self.cache.sweep(self.intake.touched)
         self.cache.commit()
-        self.publish(tally)
+        with closing(Archive(self.workflow.folder, self.workflow.analysers)) as archive:
+            tally.problems = publish(archive, self.settings.debug)
         if self.intake.kept:
             self.workflow.selector.stored(self.intake.kept)
         self.intake.settle()
@@ -137,17 +137,3 @@ class Run:
                 yield tally, self.notes
                 began = time.monotonic() if tally else began
             time.sleep(max(POLL_SECONDS, time.monotonic() - began))
-
-    def publish(self, tally: Tally) -> None:
-        folder, overview = self.workflow.folder, Overview()
-        write_lines(folder / "results.jsonl", self.cache.lines())
-        for analyser in self.workflow.analysers:
-            try:
-                finished = analyser.finish(Batch(self.cache.results, folder)) or Overview()
-                overview.paragraphs += finished.paragraphs
-                overview.drawings |= finished.drawings
-            except Exception as error:
-                if self.settings.debug or (isinstance(error, OSError) and error.errno == errno.ENOSPC):
-                    raise
-                tally.problems.append(f"{analyser.name} could not finish the batch: {describe(error)}")
-        write_report(folder, self.cache, overview)

@@ -162,7 +162,9 @@ class Scheduler:
 
     def record(self, job: Job, state: Found, failure: str | None, skip: str | None = None) -> None:
         status = "failed" if failure else "skipped" if skip else "ok"
-        self.cache.keep_result(job.file, job.position, job.day, *job.result(state, status, failure or skip))
+        self.cache.keep_result(
+            job.file, job.position, job.place.path, job.day, *job.result(state, status, failure or skip)
+        )
         ending = status if status != "ok" else "done" if job.worked else "reused"
         self.tally.add(ending, job.place.id, failure or skip)
 
@@ -177,6 +179,7 @@ class Scheduler:
                 parent=child.parent if suffix else job.parent,
                 position=f"{job.position}{number:07}",
                 key=key_of(key, suffix),
+                content=job.content + suffix,
                 pixels=pixels,
             )
         index = job.route[steps_done - 1]
@@ -191,5 +194,6 @@ class Scheduler:
                 stamp=stamp_of(path.stat()),
                 position=f"{job.position}{number:07}",
                 key=key_of(key, name, digest),
+                content=digest,
                 pixels=0,
             )

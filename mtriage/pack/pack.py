@@ -36,6 +36,11 @@ class Pack:
         self.folder, self.device = folder or SHIPPED, device
         self.networks: dict[str, Network] = {}
 
+    @property
+    def name(self) -> str:
+        """How a detection refers to it."""
+        return "" if self.folder == SHIPPED else str(self.folder)
+
     @cached_property
     def catalogue(self) -> Catalogue:
         return read_catalogue(self.folder / CATALOGUE)

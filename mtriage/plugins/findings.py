@@ -58,6 +58,8 @@ class Detection(Model):
     letter: str | None = None
     letter_box: Box | None = None
     uncertain: bool = False
+    corrected: bool = False
+    """Whether a person has confirmed it, or put it there."""
     heading: float | None = None
     """Degrees clockwise from the top of the sheet."""
     dashed: bool | None = None

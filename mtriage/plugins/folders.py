@@ -14,7 +14,9 @@ from mtriage.errors import SetupError
 from mtriage.plugins.base import Selector
 from mtriage.plugins.element import Sampling, SourceFile
 from mtriage.plugins.options import ExistingPath, Options
+from mtriage.store.captures import CAPTURES
 from mtriage.store.database import PRIVATE_FOLDER
+from mtriage.store.originals import FOLDER
 
 LITTER = {"thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information", "@eadir"}
 """What operating systems leave in folders, besides names that start with a dot."""
@@ -67,6 +69,10 @@ class FolderSelector(Selector):
     def check(self) -> list[str]:
         if self.options.source == self.folder:
             raise SetupError("the source is also the results folder; choose another `folder`")
+        if any(
+            self.options.source.is_relative_to(self.folder / name) for name in ("previews", FOLDER, CAPTURES)
+        ):
+            raise SetupError("the source is a folder that the run writes to; choose another `folder`")
         return []
 
     def walk(self, root: Path, avoid: Path | None = None) -> Iterator[SourceFile]:

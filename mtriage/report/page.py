@@ -1,19 +1,31 @@
 """Writes report.html: one file with its style, script and data inside, beside a folder of previews."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from mtriage.plugins.batch import Overview, Result
-from mtriage.store.cache import Cache
 from mtriage.store.files import replacing
 
-SHOWN = "id", "source", "status", "reason", "width", "height", "preview", "summary", "data", "files"
-SHOWN_OF_A_DETECTION = "label", "score", "box", "uncertain"
+SHOWN = (
+    "id",
+    "source",
+    "status",
+    "reason",
+    "width",
+    "height",
+    "preview",
+    "summary",
+    "data",
+    "files",
+    "corrected",
+    "complete",
+)
+SHOWN_OF_A_DETECTION = "label", "score", "box", "uncertain", "corrected"
 
 
 def asset(name: str) -> str:
@@ -27,23 +39,22 @@ def for_script(value: Any) -> str:
 
 def entry(result: Result, day: str) -> dict[str, Any]:
     shown = {key: result[key] for key in SHOWN if result.get(key)}
-    detections = [{key: found[key] for key in SHOWN_OF_A_DETECTION} for found in result["detections"]]
+    detections = [
+        {key: found[key] for key in SHOWN_OF_A_DETECTION if key in found} for found in result["detections"]
+    ]
     return shown | {"day": day, "detections": detections}
 
 
-def write_report(folder: Path, cache: Cache, overview: Overview) -> None:
-    def entries() -> Iterator[str]:
-        for line, day in cache.rows("result, day"):
-            yield for_script(entry(from_json(line), day))
-
+def write_report(folder: Path, results: Iterable[tuple[Result, str]], overview: Overview) -> None:
+    """Each result comes with the day of its picture."""
     page = Environment(autoescape=True).from_string(asset("report.html"))
     parts = page.generate(
         title=folder.name,
         overview=overview,
         drawings=for_script(overview.drawings),
-        entries=entries(),
+        entries=(for_script(entry(*dated)) for dated in results),
         style=asset("report.css"),
-        script=asset("report.js"),
+        script=asset("elements.js") + asset("report.js"),
     )
     with replacing(folder / "report.html") as file:
         file.writelines(part.encode(errors="replace") for part in parts)

@@ -2,27 +2,12 @@
 
 const PAGE = 24;
 const MOST_LISTED = 2000;
-const byId = (id) => document.getElementById(id);
 const entries = JSON.parse(byId("entries").textContent);
 const drawings = new Map(Object.entries(JSON.parse(byId("drawings").textContent)));
 const overlays = entries.filter((entry) => entry.status === "ok");
 const filters = byId("filters");
 const tasks = new Set();
 let matching = [];
-
-// Strings become text nodes here, and nowhere is markup parsed, so users' text stays text.
-function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
-  return node;
-}
-const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
-const svg = (tag, attributes, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-const words = (label) => label.replaceAll("_", " ");
-const address = (path) => path.split("/").map(encodeURIComponent).join("/");
-const drawing = (label) =>
-  svg("svg", { class: "drawing", viewBox: "0 0 100 100", "aria-hidden": true }, svg("path", { d: drawings.get(label) ?? "" }));
 
 function picture(entry) {
   const { width, height } = entry;
@@ -58,14 +43,9 @@ function picture(entry) {
 
 // A sentence about a detection, and its box: each lights up the other.
 function task(found, text, number, view) {
-  const doubt = found.uncertain ? " doubt" : "";
-  const row = html("div", { class: `task${doubt}`, tabindex: 0, role: "button" },
-    html("b", {}, number), drawing(found.label), html("span", {}, text),
-    html("small", { title: "Score" }, `${Math.round(found.score * 100)}%`));
+  const row = taskRow(found, text, number, drawings.get(found.label));
   if (!view) return row;
-  const [x, y, right, bottom] = found.box;
-  const box = svg("g", { class: `box${doubt}` }, svg("title", {}, words(found.label)),
-    svg("rect", { x, y, width: right - x, height: bottom - y }), svg("text", { x, y, dx: ".2em", dy: "1em" }, number));
+  const box = taskBox(found, number);
   view.sheet.append(box);
   const light = (on) => () => [row, box].forEach((node) => node.classList.toggle("lit", on));
   row.onpointerenter = box.onpointerenter = row.onfocus = light(true);
@@ -88,14 +68,9 @@ function values(entry) {
 
 function card(entry) {
   const view = entry.preview && picture(entry);
-  const sentences = [...(entry.summary ?? [])];
-  entry.detections.forEach((found, detection) => {
-    if (!sentences.some((sentence) => sentence.detection === detection)) sentences.push({ text: words(found.label), detection });
-  });
-  let number = 0;
-  const lines = sentences.map(({ text, detection }) =>
-    entry.detections[detection] ? task(entry.detections[detection], text, ++number, view) : html("p", {}, text));
-  const text = html("div", { class: "words" }, html("h2", {}, entry.id), html("time", {}, entry.day), ...lines, values(entry));
+  const lines = sentencesOf(entry).map(({ text, detection, number }) =>
+    number ? task(entry.detections[detection], text, number, view) : html("p", {}, text));
+  const text = html("div", { class: "words" }, html("h2", {}, entry.id), html("time", {}, entry.day + (entry.complete ? " · reviewed, complete" : entry.corrected ? " · corrected" : "")), ...lines, values(entry));
   return view ? html("article", {}, view.figure, text) : html("article", { class: "bare" }, text);
 }
 
@@ -129,7 +104,7 @@ function chart() {
   const rows = [...counts].map(([label, parts]) => ({ label, parts, total: parts[0] + parts[1] })).sort((a, b) => b.total - a.total);
   for (const { label, parts, total } of rows) {
     const bars = parts.map((part) => html("i", { style: `width: ${(100 * part) / rows[0].total}%` }));
-    const button = html("button", { value: label, title: `${parts[0]} sure, ${parts[1]} doubtful` }, drawing(label),
+    const button = html("button", { value: label, title: `${parts[0]} sure, ${parts[1]} doubtful` }, drawing(drawings.get(label)),
       html("span", {}, words(label)), html("span", { class: "bar" }, ...bars), html("span", { class: "number" }, total));
     button.onclick = () => {
       if (!tasks.delete(label)) tasks.add(label);

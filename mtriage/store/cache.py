@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from mtriage.errors import NoSuchElement
 from mtriage.store.database import PRIVATE_FOLDER, open_database
 from mtriage.store.files import digest_of, replacing, stamp_of
 
@@ -22,8 +23,10 @@ MIGRATIONS = [
     CREATE TABLE blobs (digest TEXT PRIMARY KEY, content BLOB NOT NULL);
     CREATE TABLE results (
         file TEXT NOT NULL, position TEXT NOT NULL, captured TEXT NOT NULL, run INTEGER NOT NULL,
-        day TEXT NOT NULL, result TEXT NOT NULL, weak BLOB NOT NULL, PRIMARY KEY (file, position)
+        id TEXT NOT NULL, content TEXT, path BLOB NOT NULL, day TEXT NOT NULL, result TEXT NOT NULL,
+        weak BLOB NOT NULL, PRIMARY KEY (file, position)
     );
+    CREATE INDEX results_by_id ON results (id);
     CREATE TABLE published (
         path TEXT PRIMARY KEY, file TEXT NOT NULL, digest TEXT NOT NULL, run INTEGER NOT NULL
     );
@@ -49,6 +52,13 @@ class Cache:
             or 0
         )
         self.connection.execute("DELETE FROM runs WHERE number < ?", [self.run])
+
+    def latest_run(self) -> int:
+        return int(self.connection.execute("SELECT coalesce(max(number), 0) FROM runs").fetchone()[0])
+
+    def config(self) -> dict[str, Any]:
+        row = self.connection.execute("SELECT config FROM runs ORDER BY number DESC").fetchone()
+        return dict(json.loads(row[0])) if row else {"analyse": []}
 
     def commit(self) -> None:
         self.connection.commit()
@@ -93,11 +103,12 @@ class Cache:
         return path
 
     def keep_result(
-        self, file: str, position: str, day: str, result: dict[str, Any], weak: list[Found]
+        self, file: str, position: str, path: Path, day: str, result: dict[str, Any], weak: list[Found]
     ) -> None:
         captured = result.get("provenance", {}).get("captured", "")
-        row = file, position, captured, self.run, day, json.dumps(result, ensure_ascii=False), to_json(weak)
-        self.connection.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        keys = file, position, captured, self.run, result["id"], result.get("content")
+        values = bytes(path), day, json.dumps(result, ensure_ascii=False), to_json(weak)
+        self.connection.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", keys + values)
 
     def sweep(self, files: Iterable[str] | None = None) -> None:
         """Remove what this pass has not renewed: for the given files, or for all."""
@@ -114,8 +125,13 @@ class Cache:
     def rows(self, columns: str) -> Iterator[Any]:
         return self.connection.execute(f"SELECT {columns} FROM results ORDER BY captured, file, position")
 
-    def lines(self) -> Iterator[str]:
-        return (line for (line,) in self.rows("result"))
+    def results_of(self, file: str) -> list[dict[str, Any]]:
+        query = "SELECT result FROM results WHERE file = ? ORDER BY position"
+        return [from_json(line) for (line,) in self.connection.execute(query, [file])]
 
-    def results(self) -> Iterator[dict[str, Any]]:
-        return map(from_json, self.lines())
+    def result(self, name: str) -> tuple[dict[str, Any], Path]:
+        """A picture that was read, by its id, and its file."""
+        query = "SELECT result, path FROM results WHERE id = ? AND content IS NOT NULL"
+        for line, path in self.connection.execute(query, [name]):
+            return from_json(line), Path(os.fsdecode(path))
+        raise NoSuchElement(f"there is no overlay {name}")

@@ -11,7 +11,7 @@ PRIVATE_FOLDER = ".mtriage"
 def open_database(path: Path, migrations: list[str], durable: bool) -> sqlite3.Connection:
     """Bring the file to the newest format, whose version is the number of migrations."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    connection = sqlite3.connect(path)
+    connection = sqlite3.connect(path, timeout=120)
     try:
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > len(migrations):

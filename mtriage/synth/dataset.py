@@ -1,13 +1,13 @@
 """Whole synthetic overlays, and a data set of them."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
 import cv2
 import numpy as np
 
-from mtriage.datasets.yolo import write_description, write_labels
+from mtriage.datasets.writers import Sample
 from mtriage.errors import SetupError
 from mtriage.media import ink
 from mtriage.media.ink import Pixels
@@ -39,16 +39,12 @@ def thumbnail(sheet: Sheet) -> Pixels:
     return np.pad(small, [(2, 2), (2, 2), (0, 0)], constant_values=190)
 
 
-def save(path: Path, picture: Pixels) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(cv2.imencode(".png", picture)[1].tobytes())
+def as_png(picture: Pixels) -> bytes:
+    return cv2.imencode(".png", picture)[1].tobytes()
 
 
-def write_dataset(
-    catalogue: Catalogue, folder: Path, count: int, seed: int, advance: Callable[[int], None]
-) -> None:
-    if folder.exists() and any(folder.iterdir()):
-        raise SetupError(f"{folder} is not empty; name a new folder")
+def draw_samples(catalogue: Catalogue, count: int, seed: int, contact_sheet: Path) -> Iterator[Sample]:
+    """The contact sheet is written after the last."""
     drawable = [label for label, symbol in catalogue.symbols.items() if symbol.forms]
     if not drawable:
         raise SetupError("no symbol of the catalogue has a form to draw")
@@ -56,21 +52,15 @@ def write_dataset(
     for number in range(count):
         random = Random(f"{seed}/{number}")
         sheet = draw_page(catalogue, random, random.choices(drawable, k=random.randint(4, 12)))
-        image = folder / ("val" if number % VAL_EVERY == 1 else "train") / "images" / f"{number:06}.png"
-        save(image, 255 - sheet.ink)
-        write_labels(
-            image, [(mark.label, mark.box) for mark in sheet.marks], (WIDTH, HEIGHT), catalogue.labels
-        )
         if number < CONTACT_COLUMNS * CONTACT_ROWS:
             thumbnails.append(thumbnail(sheet))
-        advance(number + 1)
+        boxes = [
+            (mark.label, tuple(np.clip(mark.box, 0, (WIDTH, HEIGHT) * 2).tolist())) for mark in sheet.marks
+        ]
+        split = "val" if number % VAL_EVERY == 1 else "train"
+        yield Sample(f"{number:06}.png", as_png(255 - sheet.ink), WIDTH, HEIGHT, boxes, split)
     thumbnails += [np.full_like(thumbnails[0], 255)] * (-len(thumbnails) % CONTACT_COLUMNS)
     rows = [
         np.hstack(thumbnails[at : at + CONTACT_COLUMNS]) for at in range(0, len(thumbnails), CONTACT_COLUMNS)
     ]
-    save(folder / "contact-sheet.png", np.vstack(rows))
-    write_description(
-        folder,
-        catalogue.labels,
-        {"train": "train/images", "val": "val/images" if count > 1 else "train/images"},
-    )
+    contact_sheet.write_bytes(as_png(np.vstack(rows)))

@@ -11,7 +11,7 @@ from mtriage.pack.pack import CALIBRATION, CATALOGUE, NETWORKS, Pack, read_catal
 from mtriage.plugins.options import nearest
 from mtriage.store.files import write_lines
 from mtriage.training import loop, networks
-from mtriage.training.calibration import calibrate
+from mtriage.training.calibration import calibrate, score_on_val
 from mtriage.training.card import model_card
 from mtriage.training.lessons import LESSONS
 from mtriage.training.material import Material, split_overlays
@@ -49,14 +49,21 @@ def build_pack(recipe: Recipe, device: str, only: list[str], say: Callable[[str]
         )
         if recipe.start_pack and (recipe.start_pack / weights.name).exists():
             networks.restore(lesson.network, recipe.start_pack / weights.name)
+        lesson.rate *= recipe.rate
         seconds = 60 * recipe.minutes * shares[name] / (sum(shares.values()) or 1)
         loop.train(
             lesson, weights, checkpoint, loop.Budget(seconds, part * seconds), recipe.seed, device, say
         )
 
     if "score" in (only or STAGES):
-        calibration, scores = calibrate(Pack(recipe.output), split_overlays(recipe)[1], recipe.seed)
+        old = Pack(recipe.start_pack) if recipe.start_pack else None
+        old = old if old and old.catalogue.labels == catalogue.labels else None
+        calibration, scores = calibrate(Pack(recipe.output), split_overlays(recipe)[1], old, recipe.seed)
         write_lines(recipe.output / CALIBRATION, [json.dumps(calibration.model_dump(), indent=2)])
         seen = {name: loop.progress_of(recipe.checkpoints / f"{name}.pt") for name in wanted}
         write_lines(recipe.output / "MODEL_CARD.md", model_card(recipe, seen, scores))
-        say(f"F1 {scores.overall.f1:.2f} on the held-out sheets. The pack is in {recipe.output}")
+        for when, pack in {"Before": old, "After": Pack(recipe.output)}.items():
+            if pack and (figures := score_on_val(pack, recipe)):
+                measures = f"F1 {figures.f1:.3f}, mAP50 {figures.map50 or 0:.3f}"
+                say(f"{when}: {measures}, on {figures.true} symbols of val")
+        say(f"The pack is in {recipe.output}. Use it with: --set yolo.model={recipe.output}")

@@ -6,36 +6,46 @@ from random import Random
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from mtriage.datasets.yolo import Labelled
-from mtriage.evaluation.metrics import Guess, Page, Scores, match, score
-from mtriage.media import ink
+from mtriage.datasets.yolo import Labelled, read_split
+from mtriage.errors import SetupError
+from mtriage.evaluation.metrics import Figures, Guess, Page, Scores, match, score
+from mtriage.media import ink, perspective
+from mtriage.media.boxes import Box, transformed
 from mtriage.media.decode import read_picture
 from mtriage.pack import fusion
 from mtriage.pack.catalogue import Catalogue
 from mtriage.pack.fusion import Calibration, Weighed
 from mtriage.pack.letters import read_letters
-from mtriage.pack.pack import CALIBRATION, Pack
+from mtriage.pack.pack import Pack
 from mtriage.pack.reading import EFFORTS, read_page
 from mtriage.pack.views import Pyramid
 from mtriage.synth.dataset import draw_page
 from mtriage.synth.scenes import Scene
 from mtriage.synth.sheet import Mark, Sheet
+from mtriage.training.recipe import Recipe
 
 SYNTHETIC_SHEETS = 6
 FEWEST_OF_EACH = 10
 """With fewer right or fewer wrong candidates than this, the default weights stay."""
 CUTOFFS = np.arange(0.2, 0.61, 0.05)
-CERTAIN = 0.8
+FEWEST_OVERLAYS = 8
 
 Predicted = list[tuple[Page, list[Weighed]]]
 
 
+def sheet_of(overlay: Labelled) -> Sheet:
+    picture = read_picture(overlay.image)
+    height, width = picture.shape[:2]
+    flat, matrix = perspective.flatten(picture) or (picture, np.eye(3))
+    return Sheet(
+        ink.coverage(flat),
+        [Mark(label, transformed(box, matrix)) for label, box in overlay.boxes(width, height)],
+    )
+
+
 def sheets(pack: Pack, overlays: list[Labelled], seed: int) -> Iterator[Sheet]:
     """Each overlay three ways round, since there are few. With none, generated sheets stand in."""
-    for overlay in overlays:
-        picture = read_picture(overlay.image)
-        height, width = picture.shape[:2]
-        sheet = Sheet(ink.coverage(picture), [Mark(*labelled) for labelled in overlay.boxes(width, height)])
+    for sheet in map(sheet_of, overlays):
         yield from (sheet, sheet.turned(), sheet.transposed().turned())
     drawable = [label for label, symbol in pack.catalogue.symbols.items() if symbol.forms]
     random = Random(f"calibration/{seed}")
@@ -73,8 +83,21 @@ def by_family(page: Page, catalogue: Catalogue) -> Page:
     return Page(truth, [guess._replace(label=catalogue.family(guess.label)) for guess in page.guesses])
 
 
-def fit(catalogue: Catalogue, predicted: Predicted, lone: Predicted) -> tuple[Calibration, Scores]:
-    calibration = Calibration(certain=CERTAIN)
+def scores_of(predicted: Predicted, calibration: Calibration) -> Scores:
+    def guess(box: Box, weighed: Weighed) -> Guess:
+        chance = fusion.score(weighed, calibration)
+        return Guess(weighed.label, chance, box, chance >= calibration.cutoff, chance < calibration.certain)
+
+    return score(
+        [
+            Page(page.truth, list(map(guess, (g.box for g in page.guesses), weighed)))
+            for page, weighed in predicted
+        ]
+    )
+
+
+def fit(catalogue: Catalogue, predicted: Predicted, lone: Predicted) -> Calibration:
+    calibration = Calibration()
     right = [
         claim is not None for page, _ in predicted + lone for claim in match(*by_family(page, catalogue), 0.5)
     ]
@@ -83,27 +106,33 @@ def fit(catalogue: Catalogue, predicted: Predicted, lone: Predicted) -> tuple[Ca
         names = [name for name in rows[0] if name != "bias"]
         model = LogisticRegression(C=1).fit([[row[name] for name in names] for row in rows], right)
         fitted = dict(zip([*names, "bias"], [*model.coef_[0], *model.intercept_], strict=True))
-        calibration.weights |= {name: round(float(weight), 3) for name, weight in fitted.items()}
-
-    def scores_at(cutoff: float) -> Scores:
-        pages = []
-        for page, weighed in predicted:
-            chances = [fusion.score(one, calibration) for one in weighed]
-            guesses = [
-                Guess(g.label, p, g.box, p >= cutoff, p < CERTAIN)
-                for g, p in zip(page.guesses, chances, strict=True)
-            ]
-            pages.append(Page(page.truth, guesses))
-        return score(pages)
-
+        calibration.weights = {name: round(float(weight), 3) for name, weight in fitted.items()}
     # For calibrated scores, the cut-off with the best F1 is half of that F1 (Lipton et al., 2014).
-    best = max(scores_at(cutoff).overall.f1 for cutoff in CUTOFFS)
+    best = max(scores_of(predicted, calibration.model_copy(update={"cutoff": c})).overall.f1 for c in CUTOFFS)
     calibration.cutoff = round(max(best / 2, 0.3), 2)
-    return calibration, scores_at(calibration.cutoff)
+    return calibration
 
 
-def calibrate(pack: Pack, overlays: list[Labelled], seed: int) -> tuple[Calibration, Scores]:
-    (pack.folder / CALIBRATION).write_text(Calibration().model_dump_json())
-    pack.files()
-    groups = sheets(pack, overlays, seed), lone_shapes(pack.catalogue, seed)
-    return fit(pack.catalogue, *([predictions(pack, sheet) for sheet in group] for group in groups))
+def calibrate(
+    pack: Pack, overlays: list[Labelled], old: Pack | None, seed: int
+) -> tuple[Calibration, Scores]:
+    """A fine-tuned pack keeps the old one's score, unless there are overlays enough to fit a better."""
+    pack.calibration = old.calibration if old else Calibration()
+    predicted = [predictions(pack, sheet) for sheet in sheets(pack, overlays, seed)]
+    if old is None or len(overlays) >= FEWEST_OVERLAYS:
+        pack.calibration = fit(
+            pack.catalogue, predicted, [predictions(pack, s) for s in lone_shapes(pack.catalogue, seed)]
+        )
+    return pack.calibration, scores_of(predicted, pack.calibration)
+
+
+def score_on_val(pack: Pack, recipe: Recipe) -> Figures | None:
+    try:
+        overlays = read_split(recipe.overlays, "val") if recipe.overlays else []
+    except SetupError:
+        return None
+    return (
+        scores_of([predictions(pack, sheet_of(one)) for one in overlays], pack.calibration).overall
+        if overlays
+        else None
+    )

@@ -32,6 +32,7 @@ class Recipe(Options):
     drawn: ExistingPath | None = None
     test_sets: list[str] = []
     weights: dict[str, float] = {}
+    rate: float = Field(1, gt=0)
     credit: str = ""
     seed: int = 0
 

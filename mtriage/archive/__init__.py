@@ -1,0 +1,1 @@
+"""A results folder as people use it: with their corrections, searched and exported."""

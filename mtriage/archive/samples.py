@@ -1,0 +1,81 @@
+"""An archive's overlays as labelled pictures."""
+
+import hashlib
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+from PIL.ExifTags import Base as Tag
+
+from mtriage.archive.archive import Archive, Entry
+from mtriage.datasets.writers import Sample
+from mtriage.errors import InputError, Skip, describe
+from mtriage.media import decode, pictures
+from mtriage.media.formats import sniff
+from mtriage.store.files import digest_of
+
+VAL_EVERY = 5
+
+
+def is_plain(path: Path) -> str | None:
+    """The suffix for a file that every tool shows as we do, and that can go as it is."""
+    if sniff(path) != "picture":
+        return None
+    with pictures.opened(path) as image:
+        plain = image.mode in ("L", "RGB") and not image.has_transparency_data
+        upright = "exif" not in image.info or image.getexif().get(Tag.Orientation, 1) == 1
+        return {"JPEG": ".jpg", "PNG": ".png"}.get(image.format) if plain and upright else None
+
+
+class Samples:
+    """Split by source file, so that the frames of a video or the pages of a PDF stay together."""
+
+    def __init__(self, archive: Archive, only_complete: bool) -> None:
+        self.archive, self.only_complete = archive, only_complete
+        self.problems: list[str] = []
+        labels = dict.fromkeys(archive.catalogue.labels if archive.catalogue else ())
+        files, self.count = set(), 0
+        for result, _, _ in self.entries():
+            labels |= dict.fromkeys(found["label"] for found in result["detections"])
+            files.add(result["content"][:64])
+            self.count += 1
+        self.labels, self.files = list(labels), len(files)
+        # By the file's own digest, so that it stays on its side as the archive grows.
+        self.val = {digest for digest in files if int(digest, 16) % VAL_EVERY == 0}
+        if len(files) > 1 and len(self.val) in (0, len(files)):
+            self.val = {min(files)}
+
+    def entries(self) -> Iterator[Entry]:
+        for entry in self.archive.entries(summed_up=False):
+            if "content" in entry.result and (entry.result.get("complete") or not self.only_complete):
+                yield entry
+
+    def __iter__(self) -> Iterator[Sample]:
+        checked = None
+        for result, _, path in self.entries():
+            try:
+                if path != checked and digest_of(path) != result["content"][:64]:
+                    raise InputError("the file has changed since it was read; run again first")
+                checked = path
+                yield self.sample(result, path)
+            except (InputError, Skip, OSError) as error:
+                self.problems.append(f"{result['id']}: {describe(error)}")
+
+    def sample(self, result: dict[str, Any], path: Path) -> Sample:
+        width, height = result["width"], result["height"]
+        if suffix := is_plain(path):
+            image = path.read_bytes()
+        else:
+            pixels = decode.read_part(path, result.get("page"), result.get("time")).pixels
+            Image.fromarray(pixels).save(stream := io.BytesIO(), "PNG", compress_level=1)
+            suffix, image, (height, width) = ".png", stream.getvalue(), pixels.shape[:2]
+        x, y = width / result["width"], height / result["height"]
+        found = [(one["label"], one["box"]) for one in result["detections"]]
+        boxes = [(label, (x0 * x, y0 * y, x1 * x, y1 * y)) for label, (x0, y0, x1, y1) in found]
+        readable = re.sub(r"[^A-Za-z0-9]+", "_", result["id"]).strip("_")[-80:]
+        name = f"{readable}-{hashlib.sha256(result['id'].encode()).hexdigest()[:8]}{suffix}"
+        split = "val" if result["content"][:64] in self.val else "train"
+        return Sample(name, image, width, height, boxes, split, "corrected" in result)

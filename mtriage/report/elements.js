@@ -1,0 +1,42 @@
+"use strict";
+
+// What the report and the server's pages share.
+// Strings become text nodes here, and nowhere is markup parsed, so users' text stays text.
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const byId = (id) => document.getElementById(id);
+const words = (label) => label.replaceAll("_", " ");
+const address = (path) => path.split("/").map(encodeURIComponent).join("/");
+const drawing = (d = "") => svg("svg", { class: "drawing", viewBox: "0 0 100 100", "aria-hidden": true }, svg("path", { d }));
+const standing = (found) => (found.corrected ? " corrected" : found.uncertain ? " doubt" : "");
+
+// The summary, with a sentence for each detection that it leaves out, and a number for each detection.
+function sentencesOf({ summary = [], detections }) {
+  const unsaid = detections.map((found, detection) => ({ text: words(found.label), detection }))
+    .filter(({ detection }) => !summary.some((sentence) => sentence.detection === detection));
+  let count = 0;
+  return [...summary, ...unsaid].map((sentence) => ({ ...sentence, number: detections[sentence.detection] && ++count }));
+}
+
+const taskRow = (found, text, number, shape) =>
+  html("div", { class: `task${standing(found)}`, tabindex: 0, role: "button" }, html("b", {}, number), drawing(shape),
+    html("span", {}, text), html("small", { title: "Score" }, found.corrected ? "corrected" : `${Math.round(found.score * 100)}%`));
+
+function taskBox(found, number) {
+  const [x, y, right, bottom] = found.box;
+  return svg("g", { class: `box${standing(found)}` }, svg("title", {}, words(found.label)),
+    svg("rect", { x, y, width: right - x, height: bottom - y }), svg("text", { x, y, dx: ".2em", dy: "1em" }, number));
+}
+
+async function ask(path, options) {
+  const response = await fetch(path, options);
+  const answer = await response.json();
+  if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
+  return answer;
+}

@@ -1,0 +1,1 @@
+"""The review and capture pages, and the HTTP API behind them."""

@@ -1,0 +1,90 @@
+"""Reads uploaded pictures with the folder's own chain, in a worker that stays warm."""
+
+import io
+import tempfile
+import threading
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from PIL import Image, ImageDraw
+from pydantic_core import to_json
+
+from mtriage.config.document import Document
+from mtriage.config.workflow import Overrides, Workflow, load_workflow
+from mtriage.engine.chain import Chain
+from mtriage.engine.intake import job_for
+from mtriage.engine.pool import ProcessPool
+from mtriage.engine.scheduler import Scheduler
+from mtriage.errors import InputError, SetupError
+from mtriage.media.completeness import why_incomplete
+from mtriage.media.formats import sniff
+from mtriage.plugins.batch import Result
+from mtriage.plugins.element import Sampling, SourceFile
+from mtriage.plugins.registry import Registry
+from mtriage.store.cache import Cache
+from mtriage.store.captures import keep_capture
+
+
+def stored_workflow(folder: Path, source: Path) -> Workflow:
+    with closing(Cache(folder)) as cache:
+        config = cache.config()
+    for step in config["analyse"]:
+        del step["gives"]
+    config |= {"folder": str(folder), "cluster": None, "tls": None}
+    config["select"] = {"name": "local", "runtime": "local", "config": {"source": str(source)}}
+    return load_workflow(Document("the folder's config", to_json(config), folder), Overrides(), Registry())
+
+
+class Reader:
+    """One picture at a time: hold `turn` while reading."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.turn = folder, threading.Lock()
+        self.scratch = tempfile.TemporaryDirectory(prefix="mtriage-")
+        self.started: tuple[Workflow, Chain, ProcessPool] | None = None
+
+    def start(self) -> tuple[Workflow, Chain, ProcessPool]:
+        if self.started is None:
+            workflow = stored_workflow(self.folder, Path(self.scratch.name))
+            workflow.enter_containers()
+            chain = Chain(workflow.analysers)
+            self.started = workflow, chain, ProcessPool(chain.steps, 1, workflow.config.timeout)
+        return self.started
+
+    def warm_up(self) -> None:
+        page = Image.new("L", (200, 200), 255)
+        ImageDraw.Draw(page).line((20, 20, 180, 150), 0, 4)
+        page.save(stream := io.BytesIO(), "PNG")
+        with self.turn, suppress(SetupError, InputError):  # The first real picture will show the error.
+            self.read(stream.getvalue())
+
+    def results(self, folder: Path, file: SourceFile, name: str) -> list[Result]:
+        _, chain, pool = self.start()
+        with closing(Cache(folder)) as cache:
+            cache.run = cache.latest_run()
+            job = job_for(name, file, chain.route(0), Sampling(), cache)
+            cache.commit()
+            Scheduler(chain, cache, pool, "captures", since=0).run([job], lambda tally: None)
+            return cache.results_of(name)
+
+    def read(self, content: bytes, keep: dict[str, Any] | None = None) -> Result:
+        """With `keep`, its provenance, the picture joins the archive. Otherwise no trace of it stays."""
+        with tempfile.TemporaryDirectory(dir=self.scratch.name) as scratch:
+            (path := Path(scratch, "upload")).write_bytes(content)
+            if sniff(path) not in ("picture", "heic", "raw"):
+                raise InputError("the upload is not a picture")
+            if keep is None:
+                return self.results(Path(scratch), SourceFile(path, "upload"), "upload")[0]
+            if problem := why_incomplete(path):
+                raise InputError(problem)
+        file = keep_capture(self.folder, content, keep)
+        return self.results(self.folder, file, file.source)[0]
+
+    def close(self) -> None:
+        with self.turn:
+            if self.started:
+                workflow, _, pool = self.started
+                pool.close()
+                workflow.close()
+            self.scratch.cleanup()

@@ -1,0 +1,47 @@
+"""A recipe that fine-tunes a folder's pack on the overlays that have been reviewed in it."""
+
+import itertools
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+from mtriage.archive.archive import Archive
+from mtriage.archive.samples import Samples
+from mtriage.datasets.writers import write_dataset
+from mtriage.errors import SetupError
+from mtriage.pack.pack import SHIPPED
+from mtriage.training.recipe import Recipe, Shares
+
+MINUTES = 30
+GENTLE = 0.15
+"""Of the usual learning rate, so that a short run refines the pack and does not shake it."""
+
+
+def recipe_for(folder: Path, minutes: float | None) -> Recipe:
+    """The first pack name that is free, or whose training was cut short."""
+    with closing(Archive(folder.resolve())) as archive:
+        if archive.pack is None:
+            raise SetupError(f"{folder} was not read with a model pack that is still there")
+        old = archive.pack.folder
+        home = archive.folder / "packs" if old == SHIPPED else old.parent
+        names = (home / f"{old.name.partition('-tuned-')[0]}-tuned-{number}" for number in itertools.count(1))
+        recipe = Recipe(
+            output=next(name for name in names if not (name / "MODEL_CARD.md").exists() and name != old),
+            minutes=MINUTES if minutes is None else minutes,
+            shares=Shares(classifier=0.5, detector=0.5, glyphs=0),
+            start="shipped" if old == SHIPPED else old,
+            rate=GENTLE,
+        )
+        reviewed = recipe.checkpoints / "reviewed"
+        if not (reviewed / "data.yaml").exists():
+            shutil.rmtree(reviewed, ignore_errors=True)
+            samples = Samples(archive, only_complete=True)
+            if samples.files < 2:
+                raise SetupError(
+                    "retraining needs overlays from two or more files marked complete in `mtriage serve`"
+                )
+            write_dataset("yolo", reviewed, samples.labels, samples)
+            if samples.problems:
+                shutil.rmtree(reviewed)
+                raise SetupError(samples.problems[0])
+    return recipe.model_copy(update={"overlays": reviewed / "data.yaml"})
