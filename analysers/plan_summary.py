@@ -153,7 +153,7 @@ class PlanSummary(Analyser):
                 yield from section(result)
 
         batch.write("summary.md", lines())
-        drawings = {}
+        drawings: dict[str, str] = {}
         for folder in set(packs.values()):
             with suppress(SetupError):  # A correction may outlive the pack that it names.
                 catalogue = Pack(Path(folder) if folder else None).catalogue

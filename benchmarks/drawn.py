@@ -44,7 +44,7 @@ def main(folder: Path, drawn_set: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name, angle in angles.items():
             photo = Image.open(folder / name).convert("RGB")
-            paper = tuple(np.median(photo, axis=(0, 1)).astype(int).tolist())
+            paper = tuple(np.median(np.asarray(photo), axis=(0, 1)).astype(int).tolist())
             Path(scratch, name).parent.mkdir(exist_ok=True)
             photo.rotate(-angle, Image.Resampling.BICUBIC, expand=True, fillcolor=paper).save(
                 Path(scratch, name), quality=95

@@ -40,7 +40,9 @@ def photograph(scan: Pixels, random: Random) -> tuple[Pixels, Matrix]:
     square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
     inset = np.array([[random.uniform(0.03, 0.16) for _ in "xy"] for _ in square])
     corners = (square + (1 - 2 * square) * inset) * (width, height)
-    matrix = cv2.getPerspectiveTransform((square * size).astype(np.float32), corners.astype(np.float32))
+    matrix: Pixels = cv2.getPerspectiveTransform(
+        (square * size).astype(np.float32), corners.astype(np.float32)
+    )
     tones = np.linspace(random.choice(PENS), (245, 243, 235), 256).astype(np.uint8)
     table = [shade * random.uniform(0.4, 1) for shade in (130, 100, 70)]
     photo = cv2.warpPerspective(tones[ink.to_grey(scan)], matrix, (width, height), borderValue=table)

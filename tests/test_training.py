@@ -153,7 +153,5 @@ def test_the_yolo_export_trains_in_ultralytics(reviewed):
     model = ultralytics.YOLO("yolo11n.yaml")
     options = {"epochs": 1, "imgsz": 64, "workers": 0, "plots": False, "amp": False, "pretrained": False}
     model.train(data=reviewed.root / "set/data.yaml", project=reviewed.root / "runs", **options)
-    assert (
-        next(model.names[int(one["cls"].item())] for one in model.trainer.train_loader.dataset.labels)
-        == "fix"
-    )
+    targets = model.trainer.train_loader.dataset.labels
+    assert {model.names[int(one["cls"].item())] for one in targets} == {"fix"}

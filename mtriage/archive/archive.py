@@ -126,6 +126,5 @@ class Archive:
             if content in corrections:
                 line = json.dumps(
                     self.revised(from_json(line), corrections[content][1], Path(os.fsdecode(path))),
-                    ensure_ascii=False,
                 )
             yield line

@@ -15,7 +15,9 @@ def search(archive: Archive, text: str) -> tuple[list[dict[str, Any]], list[str]
         if result["status"] == "ok":
             ranked = sorted(result["detections"], key=lambda found: found["score"])
             scores = {found["label"]: found["score"] for found in ranked}
-            row = {key: result[key] for key in ("id", "source", "page", "time") if key in result}
+            row: dict[str, Any] = {
+                key: result[key] for key in ("id", "source", "page", "time") if key in result
+            }
             row |= {"path": path, "tasks": dict(reversed(scores.items())), "corrected": "corrected" in result}
             rows.append((Subject(folded(result["id"]), scores), row))
             labels.update(scores)

@@ -37,11 +37,11 @@ def write_csv(path: Path, results: Callable[[], Iterator[Result]]) -> None:
         for result in results():
             said = {sentence.get("detection"): sentence["text"] for sentence in result.get("summary", [])}
             values = own_values(result)
-            for index, found in list(enumerate(result["detections"])) or [(None, {})]:
+            for index, found in enumerate(result["detections"] or [{}]):
                 row = [
                     *map(result.get, OF_ELEMENT),
                     *map(found.get, OF_DETECTION),
                     *found.get("box", [None] * 4),
                 ]
-                writer.writerow(map(cell, [*row, said.get(index), *map(values.get, own)]))
+                writer.writerow(map(cell, [*row, said.get(index if found else None), *map(values.get, own)]))
         text.detach()

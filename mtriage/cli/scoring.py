@@ -40,6 +40,8 @@ class Listed(Selector):
 def pages(cache: Cache, images: dict[str, Labelled]) -> Iterator[Page]:
     for line, weak in cache.rows("result, weak"):
         result = json.loads(line)
+        if result["source"] not in images:  # A capture that the folder holds.
+            continue
         if result.get("page", 1) > 1 or "time" in result:
             raise SetupError(f"{result['source']} holds several pictures, and its labels can be for only one")
         guesses = [

@@ -1,6 +1,5 @@
 """An element on its way through the chain, and the result that it ends as."""
 
-import os
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,7 +12,11 @@ LOOKS_LIKE_A_CHILD = re.compile(r"#(?=(t=)?[\d.]+$)")
 
 def readable(source: str) -> str:
     """The name as valid text, even if the file system's bytes are not UTF-8."""
-    return source if source.isascii() else os.fsencode(source).decode(errors="backslashreplace")
+    return (
+        source
+        if source.isascii()
+        else source.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    )
 
 
 def id_of(source: str) -> str:
@@ -53,7 +56,11 @@ class Job:
             "page": place.page,
             "time": place.time,
         }
-        result |= {"status": status, "reason": reason, "provenance": self.provenance or None}
+        result |= {
+            "status": status,
+            "reason": reason and readable(reason),
+            "provenance": self.provenance or None,
+        }
         result["content"] = self.content if status == "ok" and "width" in state else None
         result["device"] = state.get("device", "cpu")
         result |= {key: state.get(key) for key in ("width", "height", "preview")}

@@ -25,6 +25,8 @@ class Calibration(BaseModel):
     format: Literal[1] = 1
     weights: dict[str, float] = {"bias": 0.5, "classifier": 0.8, "detector": 0.5, "alone": 1.5}
     letter_weights: dict[str, float] = {"glyph": 1.5, "tesseract": 0.5}
+    sharpness: float = 1
+    """The power to which the odds within a family are raised."""
     cutoff: float = 0.4
     certain: float = 0.8
 
@@ -35,8 +37,8 @@ class Weighed:
     alternative: str | None
     features: dict[str, float]
     """Of the family's being there."""
-    share: float
-    """The chance of the label, given the family."""
+    odds: list[float]
+    """Of the family's members, the chosen one first."""
 
 
 def logit(chance: float) -> float:
@@ -72,7 +74,10 @@ def weigh(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) ->
         "alone": float(evidence["alone"]),
     }
     return Weighed(
-        label, rival if rival and rivals[rival] > 0.15 else None, features, odds[label] / sum(odds.values())
+        label,
+        rival if rival and rivals[rival] > 0.15 else None,
+        features,
+        [odds[name] for name in (label, *others)],
     )
 
 
@@ -86,8 +91,13 @@ def presence(weighed: Weighed, calibration: Calibration) -> float:
     )
 
 
+def share(weighed: Weighed, sharpness: float) -> float:
+    """The chance of the label, given the family."""
+    return 1 / math.fsum((odds / weighed.odds[0]) ** sharpness for odds in weighed.odds)
+
+
 def score(weighed: Weighed, calibration: Calibration) -> float:
-    return presence(weighed, calibration) * weighed.share
+    return presence(weighed, calibration) * share(weighed, calibration.sharpness)
 
 
 def fuse(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) -> dict[str, Any]:

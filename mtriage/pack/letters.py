@@ -37,9 +37,11 @@ def read_letters(page: Pyramid, pen: float, symbol: Box, choices: list[str], pac
         if found and pen * size / side * NARROWEST_LETTER_IN_PENS > views.LETTER_SIZES[1] * 0.6:
             break
         width, height = np.ceil(boxes.sizes(window) * size / side).astype(int).clip(1).tolist()
-        size_boxes, size_scores = scan(page.cut(window, width, height), reader, FLOOR)
-        found.append(size_boxes * np.tile(boxes.sizes(window) / (width, height), 2) + np.tile(window[:2], 2))
-        scores.append(size_scores[:, columns])
+        crop, step = page.cut(window, width, height), np.tile(boxes.sizes(window) / (width, height), 2)
+        for view, edges in ((crop, [0, 1, 2, 3]), (crop.T, [1, 0, 3, 2])):  # The film may lie face down.
+            view_boxes, view_scores = scan(np.ascontiguousarray(view), reader, FLOOR)
+            found.append(view_boxes[:, edges] * step + np.tile(window[:2], 2))
+            scores.append(view_scores[:, columns])
     every_box, every_score = boxes.as_boxes(np.concatenate(found)), np.concatenate(scores)
     groups = boxes.clusters(every_box, every_score.max(axis=1), 0.3, most=2)
     opinions = [every_score[group].max(axis=0) for group in groups]

@@ -73,11 +73,13 @@ def scan(level: Pixels, network: "Network", floor: float) -> tuple[Floats, Float
     return np.concatenate(found), np.concatenate(scores)
 
 
-def propose(coverage: Pixels, detector: "Network", most: int, floor: float) -> tuple[Floats, Floats]:
+def propose(
+    coverage: Pixels, detector: "Network", most: int, floor: float, detail: float
+) -> tuple[Floats, Floats]:
     """Boxes that may hold a symbol, best first, each with a score for every family."""
     found: list[Floats] = []
     scores: list[Floats] = []
-    finest = finest_scale(coverage)
+    finest = finest_scale(coverage) * detail
     for level in levels(coverage, finest):
         level_boxes, level_scores = scan(level, detector, floor)
         sides = boxes.sizes(level_boxes).max(axis=1)

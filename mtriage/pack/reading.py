@@ -11,6 +11,7 @@ from mtriage.media.boxes import Box, Floats
 from mtriage.media.ink import Pixels
 from mtriage.pack import fusion
 from mtriage.pack.naming import name
+from mtriage.pack.orientation import canonical
 from mtriage.pack.pack import Pack
 from mtriage.pack.proposals import propose
 from mtriage.pack.views import Pyramid
@@ -23,10 +24,12 @@ class Effort:
     floor: float
     """The detector's score below which a box is no proposal."""
     turns: tuple[int, ...]
-    """The quarter turns of a second look at each mended box."""
+    """The second looks at each mended box: 0 to 3 are quarter turns, and 4 to 7 the same of its mirror image."""
+    detail: float = 1
+    """The finest scale, against the usual."""
 
 
-EFFORTS = {"normal": Effort(48, 0.02, (1, 2)), "fast": Effort(20, 0.08, ())}
+EFFORTS = {"normal": Effort(48, 0.02, (4, 6)), "fast": Effort(20, 0.06, (), detail=0.7)}
 WORTH_A_SECOND_LOOK = 0.12
 
 
@@ -52,7 +55,7 @@ def distinct(found: Floats, scores: Floats, families: list[str]) -> list[int]:
     overlaps = boxes.iou(found, found)
     inside = boxes.intersections(found, found) / (np.minimum.outer(*[boxes.areas(found)] * 2) + 1e-6)
     kin = np.equal.outer(families, families)
-    same = (overlaps > 0.65) | (kin & ((overlaps > 0.45) | ((inside > 0.85) & (overlaps > 0.2))))
+    same = (overlaps > 0.65) | (kin & ((overlaps > 0.4) | ((inside > 0.75) & (overlaps > 0.15))))
     kept: list[int] = []
     for index in np.argsort(-scores, kind="stable").tolist():
         if not same[index, kept].any():
@@ -61,8 +64,11 @@ def distinct(found: Floats, scores: Floats, families: list[str]) -> list[int]:
 
 
 def read_page(coverage: Pixels, pack: Pack, effort: Effort) -> list[Candidate]:
+    coverage, back = canonical(coverage)
     catalogue, page, classifier = pack.catalogue, Pyramid(coverage), pack.network("classifier")
-    proposals, family_scores = propose(coverage, pack.network("detector"), effort.proposals, effort.floor)
+    proposals, family_scores = propose(
+        coverage, pack.network("detector"), effort.proposals, effort.floor, effort.detail
+    )
     if not len(proposals):
         return []
     named = name(page, proposals, classifier)
@@ -86,8 +92,8 @@ def read_page(coverage: Pixels, pack: Pack, effort: Effort) -> list[Candidate]:
     whole = boxes.iou(named.boxes, boxes.as_boxes(ink.extent(coverage)))[:, 0] > 0.6
     candidates = [
         Candidate(
-            tuple(named.boxes[at].tolist()),
-            tuple(named.headings[at].tolist()),
+            boxes.transformed(tuple(named.boxes[at].tolist()), back),
+            tuple((back[:2, :2] @ named.headings[at]).tolist()),
             bool(named.dashed[at] > 0.5),
             {
                 "detector": best_of(catalogue.families, family_scores[at], 4),

@@ -31,7 +31,7 @@ const taskRow = (found, text, number, shape) =>
 function taskBox(found, number) {
   const [x, y, right, bottom] = found.box;
   return svg("g", { class: `box${standing(found)}` }, svg("title", {}, words(found.label)),
-    svg("rect", { x, y, width: right - x, height: bottom - y }), svg("text", { x, y, dx: ".2em", dy: "1em" }, number));
+    svg("rect", { x, y, width: right - x, height: bottom - y }), svg("text", { x, y, dy: y > (bottom - y) / 4 ? "-.25em" : "1em" }, number));
 }
 
 async function ask(path, options) {

@@ -28,7 +28,7 @@ MIGRATIONS = [
     );
     CREATE INDEX results_by_id ON results (id);
     CREATE TABLE published (
-        path TEXT PRIMARY KEY, file TEXT NOT NULL, digest TEXT NOT NULL, run INTEGER NOT NULL
+        path TEXT PRIMARY KEY, file TEXT NOT NULL, state TEXT NOT NULL, run INTEGER NOT NULL
     );
     CREATE INDEX published_by_file ON published (file)
     """
@@ -92,13 +92,16 @@ class Cache:
     def publish(self, file: str, relative: str, digest: str) -> Path:
         """Put a blob in the folder, for as long as the results of `file` refer to it."""
         path = self.folder / relative
-        query = "SELECT content FROM blobs WHERE digest = ?"
-        known = self.connection.execute("SELECT digest FROM published WHERE path = ?", [relative]).fetchone()
-        if known != (digest,) or not path.exists():
+        known = self.connection.execute("SELECT state FROM published WHERE path = ?", [relative]).fetchone()
+        if not path.exists() or known != (state := f"{digest} {stamp_of(path.stat())}",):
+            (content,) = self.connection.execute(
+                "SELECT content FROM blobs WHERE digest = ?", [digest]
+            ).fetchone()
             with replacing(path, durable=False) as output:
-                output.write(self.connection.execute(query, [digest]).fetchone()[0])
+                output.write(content)
+            state = f"{digest} {stamp_of(path.stat())}"
         self.connection.execute(
-            "REPLACE INTO published VALUES (?, ?, ?, ?)", (relative, file, digest, self.run)
+            "REPLACE INTO published VALUES (?, ?, ?, ?)", (relative, file, state, self.run)
         )
         return path
 
@@ -107,7 +110,7 @@ class Cache:
     ) -> None:
         captured = result.get("provenance", {}).get("captured", "")
         keys = file, position, captured, self.run, result["id"], result.get("content")
-        values = bytes(path), day, json.dumps(result, ensure_ascii=False), to_json(weak)
+        values = bytes(path), day, json.dumps(result), to_json(weak)
         self.connection.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", keys + values)
 
     def sweep(self, files: Iterable[str] | None = None) -> None:

@@ -52,7 +52,7 @@ class Overlay:
         )
         stretch = random.uniform(0.85, 1.18)
         x_axis = compass(angle) * scale * stretch
-        y_axis = compass(angle + random.gauss(90, 4)) * scale / stretch * random.choice([1, 1, -1])
+        y_axis = compass(angle + random.gauss(90, 4)) * scale / stretch * random.choice([1, -1])
         forward = np.array([[x_axis.real, y_axis.real], [x_axis.imag, y_axis.imag]])
         bend = Warp(random, side * random.uniform(0.35, 0.8), side * random.uniform(0, 0.011))
 

@@ -27,6 +27,7 @@ from mtriage.training.recipe import Recipe
 SYNTHETIC_SHEETS = 6
 FEWEST_OF_EACH = 10
 """With fewer right or fewer wrong candidates than this, the default weights stay."""
+SHARPNESSES = 1, 1.25, 1.5, 2, 2.5
 CUTOFFS = np.arange(0.2, 0.61, 0.05)
 FEWEST_OVERLAYS = 8
 
@@ -107,6 +108,17 @@ def fit(catalogue: Catalogue, predicted: Predicted, lone: Predicted) -> Calibrat
         model = LogisticRegression(C=1).fit([[row[name] for name in names] for row in rows], right)
         fitted = dict(zip([*names, "bias"], [*model.coef_[0], *model.intercept_], strict=True))
         calibration.weights = {name: round(float(weight), 3) for name, weight in fitted.items()}
+    if members := [
+        (one, label_is_right is not None)
+        for page, weighed in predicted + lone
+        for one, family_is_right, label_is_right in zip(
+            weighed, match(*by_family(page, catalogue), 0.5), match(*page, 0.5), strict=True
+        )
+        if family_is_right is not None and len(one.odds) > 1
+    ]:
+        calibration.sharpness = min(
+            SHARPNESSES, key=lambda s: sum((fusion.share(one, s) - hit) ** 2 for one, hit in members)
+        )
     # For calibrated scores, the cut-off with the best F1 is half of that F1 (Lipton et al., 2014).
     best = max(scores_of(predicted, calibration.model_copy(update={"cutoff": c})).overall.f1 for c in CUTOFFS)
     calibration.cutoff = round(max(best / 2, 0.3), 2)

@@ -106,7 +106,7 @@ class Material:
             sheet = scene.fill(
                 labels or self.labels(random, count), SIZES, random.uniform(0.25, 1) ** 1.6, clutter
             )
-        if random.random() < 0.15:
+        if random.random() < 0.5:
             sheet = sheet.transposed()
         for _ in range(random.choice([0, 0, 0, 0, 1, 2, 3])):
             sheet = sheet.turned()

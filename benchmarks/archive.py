@@ -1,0 +1,71 @@
+"""Times search, export and the report's first screen on an archive of 10,000 results.
+
+python -m benchmarks.archive RESULTS_FOLDER
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import sync_playwright
+
+from mtriage.archive.archive import Archive
+from mtriage.archive.outputs import publish
+
+COUNT = 10_000
+
+
+def multiply(folder: Path) -> None:
+    """Repeat the folder's results under other names."""
+    with closing(Archive(folder)) as archive:
+        rows = list(archive.cache.rows("result, day"))
+        for number, (line, day) in enumerate(islice(cycle(rows), COUNT - len(rows))):
+            result = json.loads(line)
+            result["id"] = result["source"] = f"exercise{number // 50}/{number}-{result['source']}"
+            archive.cache.keep_result(result["id"], "", folder / result["source"], day, result, [])
+        archive.cache.commit()
+        began = time.perf_counter()
+        publish(archive)
+        print(f"Writing the outputs: {time.perf_counter() - began:.2f} s")
+
+
+def command(*arguments: object) -> float:
+    began = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "mtriage", *map(str, arguments)], check=True, capture_output=True)
+    return time.perf_counter() - began
+
+
+def first_screen(report: Path) -> float:
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update"]
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page()
+        began = time.perf_counter()
+        page.goto(report.as_uri())
+        page.evaluate("new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))")
+        assert page.locator("article").first.is_visible()
+        return time.perf_counter() - began
+
+
+def main(results: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(results, Path(scratch, "archive"))
+        multiply(folder)
+        for query in ("ambush and attack and not block", "support by fire"):
+            print(f"search {query}: {median(command('search', folder, query) for _ in range(5)):.2f} s")
+        print(
+            f"export csv: {command('export', folder, '--format', 'csv', '--output', folder / 'all.csv'):.2f} s"
+        )
+        print(
+            f"The report's first screen: {median(first_screen(folder / 'report.html') for _ in range(3)):.2f} s"
+        )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
