@@ -59,12 +59,10 @@ def main(results: Path) -> None:
         multiply(folder)
         for query in ("ambush and attack and not block", "support by fire"):
             print(f"search {query}: {median(command('search', folder, query) for _ in range(5)):.2f} s")
-        print(
-            f"export csv: {command('export', folder, '--format', 'csv', '--output', folder / 'all.csv'):.2f} s"
-        )
-        print(
-            f"The report's first screen: {median(first_screen(folder / 'report.html') for _ in range(3)):.2f} s"
-        )
+        seconds = command("export", folder, "--format", "csv", "--output", folder / "all.csv")
+        print(f"export csv: {seconds:.2f} s")
+        seconds = median(first_screen(folder / "report.html") for _ in range(3))
+        print(f"The report's first screen: {seconds:.2f} s")
 
 
 if __name__ == "__main__":

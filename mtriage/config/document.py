@@ -90,6 +90,8 @@ class Document:
                 problem += "; put a Windows path in single quotes"
             elif r"'\t'" in problem:
                 problem = "there is a tab; indent with spaces"
+            elif isinstance(text, bytes) and "\N{NO-BREAK SPACE}".encode() in text:
+                problem += "; the file has no-break spaces, which must be plain ones"
             elif "alias" in problem:
                 problem += "; put a pattern that starts with * in quotes"
             raise SetupError(f"{where}: not valid YAML: {problem}") from error

@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import Path
 
@@ -149,9 +149,8 @@ class Intake:
     ) -> Iterator[Job]:
         """Copy what is new, and work from the copies."""
         offered, started = list(files), set()
-        self.total = len(offered) + sum(1 for old in originals if old.source not in present) * (
-            self.touched is None
-        )
+        earlier: Iterable[Original] = originals if self.touched is None else []
+        self.total = len(offered) + sum(old.source not in present for old in earlier)
         sources = {readable(source) for source in present} if offered else set()
 
         def job(original: Original) -> Job:
@@ -175,8 +174,7 @@ class Intake:
             self.kept.append(file)
             if original.id not in started:
                 yield job(original)
-        if self.touched is None:
-            yield from (job(original) for original in originals if original.id not in started)
+        yield from (job(original) for original in earlier if original.id not in started)
 
     def take(self, originals: Originals, file: SourceFile, sources: set[str]) -> Original:
         source, digest = readable(file.source), identify(file.path, self.cache)[0]

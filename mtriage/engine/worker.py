@@ -82,11 +82,9 @@ class Worker:
             outcome.fatal = isinstance(error, SetupError)
         finally:
             self.view = None
-        return (
-            outcome
-            if outcome.fatal or self.is_unchanged(task)
-            else Outcome(task.number, failure="the file changed while it was being read")
-        )
+        if outcome.fatal or self.is_unchanged(task):
+            return outcome
+        return Outcome(task.number, failure="the file changed while it was being read")
 
     def is_unchanged(self, task: Task) -> bool:
         try:

@@ -24,7 +24,7 @@ class Effort:
     floor: float
     """The detector's score below which a box is no proposal."""
     turns: tuple[int, ...]
-    """The second looks at each mended box: 0 to 3 are quarter turns, and 4 to 7 the same of its mirror image."""
+    """The further looks at each mended box: quarter turns, which from 4 on are of its mirror image."""
     detail: float = 1
     """The finest scale, against the usual."""
 
