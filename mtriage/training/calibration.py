@@ -45,9 +45,8 @@ def sheet_of(overlay: Labelled) -> Sheet:
 
 
 def sheets(pack: Pack, overlays: list[Labelled], seed: int) -> Iterator[Sheet]:
-    """Each overlay three ways round, since there are few. With none, generated sheets stand in."""
-    for sheet in map(sheet_of, overlays):
-        yield from (sheet, sheet.turned(), sheet.transposed().turned())
+    """With no overlays, generated sheets stand in."""
+    yield from map(sheet_of, overlays)
     drawable = [label for label, symbol in pack.catalogue.symbols.items() if symbol.forms]
     random = Random(f"calibration/{seed}")
     for _ in range(SYNTHETIC_SHEETS if drawable and not overlays else 0):
@@ -105,7 +104,7 @@ def fit(catalogue: Catalogue, predicted: Predicted, lone: Predicted) -> Calibrat
     if min(sum(right), len(right) - sum(right)) >= FEWEST_OF_EACH:
         rows = [one.features for _, weighed in predicted + lone for one in weighed]
         names = [name for name in rows[0] if name != "bias"]
-        model = LogisticRegression(C=1).fit([[row[name] for name in names] for row in rows], right)
+        model = LogisticRegression(C=3).fit([[row[name] for name in names] for row in rows], right)
         fitted = dict(zip([*names, "bias"], [*model.coef_[0], *model.intercept_], strict=True))
         calibration.weights = {name: round(float(weight), 3) for name, weight in fitted.items()}
     if members := [

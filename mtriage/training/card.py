@@ -18,9 +18,7 @@ def model_card(recipe: Recipe, seen: dict[str, tuple[int, float]], scores: Score
     yield from (
         f"| {name} | {examples:,} | {seconds / 60:.0f} |" for name, (examples, seconds) in seen.items()
     )
-    sheets = (
-        "the overlays that were held out, each three ways round" if recipe.overlays else "generated sheets"
-    )
+    sheets = "the overlays that were held out" if recipe.overlays else "generated sheets"
     yield from (
         "",
         f"The final score was fitted on {sheets}. These figures are for the same sheets, at IoU 0.5.",
