@@ -8,16 +8,17 @@ drawn: ../../shared/data/drawn
 test_sets: [a]
 weights:                  # how often each symbol is generated; the rest have 1
   support_by_fire: 3.5
-  attack: 3
+  attack: 3.5
   attack_by_fire: 2.5
-  advance_to_contact: 2
+  advance_to_contact: 1.5
   ambush: 2
-  counterattack: 2
-  main_attack: 2
+  counterattack: 1.5
+  main_attack: 1.5
   block: 1.5
   cover: 1.5
   guard: 1.5
   screen: 1.5
+  withdraw: 1.3
 credit: >
   The overlays and photos were drawn and labelled by the University of Tartu NATO Symbols team and those
   who drew for it (github.com/aralacikalin/NatoSymbols). That repository states no licence.

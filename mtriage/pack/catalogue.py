@@ -21,7 +21,7 @@ class Ticks(Entry):
 
     count: Span
     length: Span
-    shape: Literal["line", "tooth"] = "line"
+    shape: Literal["line", "tooth", "scallop"] = "line"
     angle: float | None = None
 
 

@@ -107,7 +107,11 @@ class Hand:
             out = -1j * along * reach if ticks.angle is None else compass(ticks.angle) * abs(reach)
             apex = here + out * complex(self.pick(0.7, 1, 1.3), self.pick(-0.15, 0, 0.15))
             half = along * abs(reach) * self.pick(0.35, 0.5, 0.7)
-            marks.append(path([here - half, apex, here + half] if ticks.shape == "tooth" else [here, apex]))
+            if ticks.shape == "scallop":
+                ends = (locate(line, share + side * 0.55 / count)[0] for side in (-1, 1))
+                marks.append(geometry.spline(path([next(ends), apex, next(ends)])))
+            else:
+                marks.append(path([here - half, apex, here + half] if ticks.shape == "tooth" else [here, apex]))
         return marks
 
     def tip(self, line: Path, kind: str) -> list[Path]:

@@ -228,14 +228,17 @@ class Scene:
             canvas = cv2.compare(soft, field[top : top + height, left : left + width], cv2.CMP_GT)
         return Sheet(np.maximum(self.sheet.ink, canvas), self.sheet.marks)
 
-    def fill(self, labels: Sequence[str], sizes: tuple[float, float], crowding: float, clutter: int) -> Sheet:
+    def add_symbols(self, labels: Sequence[str], sizes: tuple[float, float], crowding: float) -> None:
         for label in labels:
             smallest = min(max(sizes[0], SMALLEST_IN_PENS * self.pen), sizes[1])
             # Symbols with letters or teeth are not drawn as small as plain ones: they would clog.
             smallest = min(smallest * (1.55 if self.catalogue.symbols[label].letter else 1), sizes[1])
             self.add_symbol(label, log_uniform(self.random, smallest, sizes[1]), crowding)
+
+    def fill(self, labels: Sequence[str], sizes: tuple[float, float], crowding: float, clutter: int) -> Sheet:
+        self.add_symbols(labels, sizes, crowding)
         for _ in range(clutter):
             self.add_clutter(None, self.anywhere())
-        if clutter and self.random.random() < (0.08 if labels else 0.3):
+        if clutter and self.random.random() < (0.08 if self.sheet.marks else 0.3):
             self.add_writing()
         return self.scan()

@@ -86,7 +86,7 @@ class DetectorLesson(Lesson):
         self.owner = nn.Conv2d(64, len(self.catalogue.labels) + 1, 3, padding=1)
 
     def examples(self, random: Random) -> Iterator[Example]:
-        sheet, cell = self.material.sheet(random), 8 * OVERSAMPLING
+        sheet, cell = self.material.sheet(random, small=8), 8 * OVERSAMPLING
         image = shrink(sheet)
         found = boxes.as_boxes([mark.box for mark in sheet.marks])
         owners = np.zeros((SHEET_SIDE // cell,) * 2, np.uint8)

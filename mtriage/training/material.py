@@ -9,6 +9,7 @@ from mtriage.datasets.yolo import Labelled, read_split
 from mtriage.errors import SetupError
 from mtriage.media.decode import read_picture
 from mtriage.pack.catalogue import Catalogue
+from mtriage.pack.proposals import PEN
 from mtriage.pack.views import OVERSAMPLING, SYMBOL_SIZES
 from mtriage.synth.real import Overlay
 from mtriage.synth.scenes import Scene, Stock
@@ -86,8 +87,13 @@ class Material:
             centre = complex(overlay.inked[random.randrange(len(overlay.inked))])
         return overlay.tile(random, centre, scale, SHEET_SIDE), max(overlay.pen * scale, 1)
 
-    def sheet(self, random: Random, labels: list[str] | None = None, thinnest: float = 1.3) -> Sheet:
-        """One square of SHEET_SIDE pixels. Given labels, those symbols are drawn on it."""
+    def sheet(
+        self, random: Random, labels: list[str] | None = None, thinnest: float = 1.3, small: int = 0
+    ) -> Sheet:
+        """One square of SHEET_SIDE pixels. Given labels, those symbols are drawn on it.
+
+        Up to `small` more symbols, as small as the pen allows, go in among the others.
+        """
         kind = random.random()
         if self.overlays and kind < 0.42 and not labels:
             ground, pen = self.real(random, on_symbol=kind < 0.24)
@@ -95,17 +101,21 @@ class Material:
         else:
             ground = Sheet(np.zeros((SHEET_SIDE, SHEET_SIDE), np.uint8))
             pen = max(log_uniform(random, thinnest, 10.5), log_uniform(random, thinnest, 5))
+            if random.random() < 0.3:  # As at the finest scale, where most symbols are found.
+                pen = PEN * OVERSAMPLING * log_uniform(random, 0.8, 1.25)
             count, clutter = random.randint(3, 6) * (kind > 0.45 or not self.overlays), random.randint(1, 4)
         scene = Scene(self.catalogue, random, ground, pen, self.tracings, self.stock)
-        if kind > 0.84:  # Tidy drawings, as on a photo of a few large symbols.
+        if kind > 0.81:  # Tidy drawings, as on a photo of a few large symbols.
             scene.pen = log_uniform(random, 2, 13)
             sheet = scene.fill(
                 labels or random.choices(list(self.weights), k=7), (SIZES[0] * 2.2, SIZES[1] * 0.8), 0, 0
             )
         else:
-            sheet = scene.fill(
-                labels or self.labels(random, count), SIZES, random.uniform(0.25, 1) ** 1.6, clutter
-            )
+            crowding = random.uniform(0.2, 1) ** 1.8
+            scene.add_symbols(labels or self.labels(random, count), SIZES, crowding)
+            common = [weight**2 for weight in self.weights.values()]
+            extra = random.choices(list(self.weights), common, k=random.randint(0, small) if count else 0)
+            sheet = scene.fill(extra, (SIZES[0], SIZES[0] * 2.6), crowding / 2, clutter)
         if random.random() < 0.5:
             sheet = sheet.transposed()
         for _ in range(random.choice([0, 0, 0, 0, 1, 2, 3])):

@@ -26,7 +26,7 @@ symbols:
           - &shaft {curve: o t1 t2 t3, beside: neck}
           - &other_shaft {curve: o t1 t2 t3, beside: neck'}
           - &broad_head {line: neck wing tip wing' neck'}
-          - &name {curve: t3 t2 t1 o, hidden: true, write: "?", chance: 0.4}
+          - &name {curve: t3 t2 t1 o, hidden: true, write: "?", chance: 0.55}
           - {line: z0 z1 z2 z3, head: arrow, both: true}
         near: &axis_near {rear: unit, goal: objective}
   ambush:
@@ -54,6 +54,16 @@ symbols:
             ticks: {count: [4, 6, 8], length: [-0.2, -0.35, -0.55]}
           - {line: top tip, head: arrow}
         near: {o: unit}
+      - points:
+          top: [o, 0, 1]
+          start: [o, [-95, -70, -50], 1]
+          tip: [top, [-20, 0, 20], [3, 5, 10]]
+        strokes:
+          - arc: [o, start, [110, 140, 190]]
+            ticks: {count: [4, 6, 9], length: [-0.25, -0.4, -0.7]}
+          - {line: top tip, head: arrow}
+        near: {o: unit}
+        weight: 0.6
   attack:
     meaning: advance along this axis to defeat the enemy or take ground
     family: axis
@@ -78,6 +88,10 @@ symbols:
           t3: [t2, [70, 160, 250], [2, 4, 7]]
         strokes: [*shaft, *other_shaft, *broad_head, *name]
         near: *axis_near
+      - points: {<<: *axis, wing: [neck, [70, 92, 125], [0.1, 0.25, 0.6]]}
+        strokes: [*shaft, *other_shaft, *broad_head]
+        near: {t1: unit, t2: unit, t3: unit, tip: objective}
+        weight: 1.2
   attack_by_fire:
     meaning: fire on the enemy from a distance, without closing with them
     directed: true
@@ -89,6 +103,16 @@ symbols:
           rear: [o, 180, [0.7, 1.2, 2]]
         strokes:
           - {line: foot' end' end foot}
+          - {line: o tip, head: arrow}
+        near: {rear: unit}
+        weight: 3
+      - points:
+          end: [o, [88, 96, 105], [0.5, 0.7, 1]]
+          foot: [end, [120, 150, 180], [0.5, 0.9, 1.5]]
+          tip: [o, [-30, 0, 30], [0.7, 1.4, 4]]
+          rear: [o, 180, [0.8, 1.3, 2]]
+        strokes:
+          - {curve: foot' end' o end foot}
           - {line: o tip, head: arrow}
         near: {rear: unit}
   block:
@@ -424,6 +448,28 @@ symbols:
         strokes: *support
         near: {rear: unit, o: content}
         weight: 1.3
+      - points:
+          end: [o, [82, 90, 98], 1]
+          heel: [end, [120, 150, 175], [0.2, 0.35, 0.6]]
+          foot: [heel, [100, 150, 215], [0.1, 0.3, 0.6]]
+          elbow: [end, [0, 25, 55], [0.25, 0.45, 0.9]]
+          tip: [elbow, [-10, 15, 45], [0.25, 0.5, 1.2]]
+          rear: [o, 180, [0.4, 0.8, 1.4]]
+        strokes:
+          - {curve: foot' heel' end' o end heel foot}
+          - {curve: end elbow tip, head: arrow, both: true}
+        near: {rear: unit}
+        weight: 1.3
+      - points:
+          end: [o, [84, 90, 96], 1]
+          foot: [end, [105, 140, 178], [0.5, 1, 2]]
+          tip: [end, [0, 22, 45], [2, 4, 9]]
+          rear: [o, 180, [0.8, 1.5, 2.5]]
+        strokes:
+          - {line: foot' end' end foot}
+          - {line: end tip, head: arrow, both: true, dashed: true}
+        near: {rear: unit}
+        weight: 0.4
   suppress:
     meaning: keep the enemy from fighting effectively for as long as the fire lasts
     letter: S
@@ -496,7 +542,7 @@ clutter:
   objective:
     size: [14, 45, 130]
     upright: true
-    weight: 3
+    weight: 4
     forms:
       - points: {start: [o, [0, 180, 360], 1], text: [o, 90, 0.6], out: [start, [0, 180, 360], [1, 2, 3]]}
         strokes:
@@ -515,6 +561,15 @@ clutter:
       - points: *area
         strokes: [{line: a b c c' b' a}]
         weight: 0.4
+  wood:
+    size: [30, 70, 160]
+    weight: 0.8
+    forms:
+      - points: *area
+        strokes:
+          - curve: a b c c' b' a
+            hidden: true
+            ticks: {count: [9, 16, 28], length: [0.06, 0.12, 0.2], shape: scallop}
   content:
     size: [10, 22, 40]
     weight: 1
@@ -558,6 +613,19 @@ clutter:
       - points:
           {a: [o, 45, 1], b: [o, 135, 1], up: [a, 0, 0.4], down: [b, 180, 0.4], c: [a, 90, 0.4], d: [b, 90, 0.4]}
         strokes: [{line: up down, both: true}, {line: c' c}, {line: d' d}]
+      - points:
+          top: [o, 0, [0.6, 1, 1.3]]
+          side: [o, 90, [0.6, 1, 1.3]]
+          low: [o, 180, [0.15, 0.3, 0.5]]
+          end: [low, 180, [0.4, 0.6, 0.9]]
+          tag: [low, 90, 0.25]
+          west: [o, -90, [0.3, 0.5, 0.8]]
+          east: [west, 90, 0.45]
+        strokes:
+          - {line: top end}
+          - {line: side' side}
+          - {line: tag' tag, hidden: true, write: "#"}
+          - {line: west east, hidden: true, write: "#"}
   line:
     size: [50, 150, 400]
     weight: 4
@@ -579,6 +647,13 @@ clutter:
         strokes: [{curve: b a o c d, dashed: true}]
       - points: *route
         strokes: [{curve: b a o c d}, {curve: b a o c d, beside: kerb}]
+        weight: 1.5
+      - points: *route
+        strokes:
+          - curve: b a o c d
+            hidden: true
+            ticks: {count: [6, 10, 18], length: [0.06, 0.12, 0.2], shape: scallop}
+        weight: 0.5
   pointer:
     size: [14, 40, 110]
     weight: 1
@@ -588,3 +663,6 @@ clutter:
         weight: 2
       - points: *route
         strokes: [{curve: d c o a b, head: arrow}]
+      - points: {tip: [o, [12, 25, 50], [0.8, 1, 1.2]]}
+        strokes: [{line: o tip, head: arrow, both: true}]
+        weight: 0.4
