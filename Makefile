@@ -1,8 +1,10 @@
 # Each target does its own set-up, into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+IMAGES ?= ../shared/data/overlays/val/images
+ROUNDS ?= 3
 
-.PHONY: demo test lint reference
+.PHONY: demo test lint reference bench
 
 demo: .venv/base
 	sh .ci/programs tesseract || echo "Going on without Tesseract."
@@ -17,6 +19,10 @@ lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bench: .venv/dev
+	sh .ci/programs tesseract
+	$(BIN)/python -m benchmarks.speed $(IMAGES) $(ROUNDS)
 
 reference: .venv/dev
 	PYTHONPATH=tests $(BIN)/python -c "import test_cli; print(test_cli.reference(), end='')" > docs/reference.md

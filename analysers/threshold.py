@@ -1,11 +1,28 @@
 from typing import Literal
 
 import cv2
+import numpy as np
 from pydantic import Field
 
 from mtriage import Analyser, Element, Findings, Options, hookimpl
 from mtriage.media import ink, perspective
 from mtriage.media.ink import Pixels
+
+NOISES_IN_AN_EDGE = 3
+
+
+def diffuse(picture: Pixels, rounds: int) -> Pixels:
+    """Perona and Malik (1990): a step between neighbours evens out unless it stands above the noise."""
+    smooth = picture.astype(np.float32)
+    steps = np.abs(np.diff(smooth[::8], axis=1, prepend=0))
+    edge = NOISES_IN_AN_EDGE * max(1.5 * float(np.median(steps)), 1)
+    for _ in range(rounds):
+        for lines in (smooth, smooth.swapaxes(0, 1)):
+            step = np.diff(lines, axis=0)
+            flow = 0.25 * step * np.exp(-np.square(step / edge))
+            lines[:-1] += flow
+            lines[1:] -= flow
+    return cv2.convertScaleAbs(smooth)
 
 
 class ThresholdOptions(Options):
@@ -17,6 +34,8 @@ class ThresholdOptions(Options):
     """For `adaptive`: the side, in pixels, of the neighbourhood. By default a twentieth of the picture."""
     offset: float = 12
     """For `adaptive`: how much darker than its neighbourhood ink is."""
+    denoise: int = Field(0, ge=0, le=100)
+    """Rounds of anisotropic diffusion, which smooths grain and keeps edges. Try 10 on a noisy photo."""
     flatten: bool = True
     """Cut out the sheet and take away its perspective, where all four corners are plain to see."""
 
@@ -31,6 +50,7 @@ class Threshold(Analyser):
     def analyse(self, element: Element) -> Findings:
         flat = perspective.flatten(element.image) if self.options.flatten else None
         picture, transform = flat or (element.image, None)
+        picture = diffuse(picture, self.options.denoise) if self.options.denoise else picture
         return Findings(image=self.separate(picture), transform=transform)
 
     def separate(self, picture: Pixels) -> Pixels:

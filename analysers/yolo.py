@@ -40,7 +40,7 @@ class Yolo(Analyser):
     """Finds and names symbols: a YOLO detector proposes boxes, and a crop classifier judges each."""
 
     name = "yolo"
-    gives = ("detections",)
+    gives = ("detections", "symbols")
     gpu = True
     options: YoloOptions
 

@@ -5,7 +5,6 @@ python -m benchmarks.archive RESULTS_FOLDER
 
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +15,7 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.timing import seconds
 from mtriage.archive.archive import Archive
 from mtriage.archive.outputs import publish
 
@@ -36,12 +36,6 @@ def multiply(folder: Path) -> None:
         print(f"Writing the outputs: {time.perf_counter() - began:.2f} s")
 
 
-def command(*arguments: object) -> float:
-    began = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "mtriage", *map(str, arguments)], check=True, capture_output=True)
-    return time.perf_counter() - began
-
-
 def first_screen(report: Path) -> float:
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
@@ -58,11 +52,13 @@ def main(results: Path) -> None:
         folder = shutil.copytree(results, Path(scratch, "archive"))
         multiply(folder)
         for query in ("ambush and attack and not block", "support by fire"):
-            print(f"search {query}: {median(command('search', folder, query) for _ in range(5)):.2f} s")
-        seconds = command("export", folder, "--format", "csv", "--output", folder / "all.csv")
-        print(f"export csv: {seconds:.2f} s")
-        seconds = median(first_screen(folder / "report.html") for _ in range(3))
-        print(f"The report's first screen: {seconds:.2f} s")
+            print(
+                f"search {query}: {median(seconds('mtriage', 'search', folder, query) for _ in range(5)):.2f} s"
+            )
+        taken = seconds("mtriage", "export", folder, "--format", "csv", "--output", folder / "all.csv")
+        print(f"export csv: {taken:.2f} s")
+        taken = median(first_screen(folder / "report.html") for _ in range(3))
+        print(f"The report's first screen: {taken:.2f} s")
 
 
 if __name__ == "__main__":

@@ -4,10 +4,8 @@ python -m benchmarks.drawn FOLDER SET
 """
 
 import json
-import subprocess
 import sys
 import tempfile
-from importlib.resources import files
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -16,17 +14,16 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from benchmarks.timing import CONFIG, seconds
+
 SECURITY = "cover", "screen", "guard"
 
 
 def read(source: Path, include: str) -> dict[str, dict[str, Any]]:
     """The best detection on each photo; empty where there is none."""
     with tempfile.TemporaryDirectory() as folder:
-        config = str(files("mtriage.cli") / "config.yml")
         options = ["--source", str(source), "--folder", folder, "--set", f"local.include={include}"]
-        subprocess.run(
-            [sys.executable, "-m", "mtriage", "run", config, *options], check=True, capture_output=True
-        )
+        seconds("mtriage", "run", CONFIG, *options)
         results = map(json.loads, Path(folder, "results.jsonl").read_text().splitlines())
         return {r["id"]: max(r["detections"], key=lambda found: found["score"], default={}) for r in results}
 

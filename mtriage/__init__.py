@@ -8,10 +8,20 @@ if TYPE_CHECKING:
     from mtriage.plugins.base import Analyser, Selector, hookimpl
     from mtriage.plugins.batch import Batch, Overview, Result
     from mtriage.plugins.element import Element, Sampling, SourceFile
-    from mtriage.plugins.findings import Detection, Findings, Sentence
+    from mtriage.plugins.findings import Detection, Findings, Sentence, Verdict
     from mtriage.plugins.folders import FolderOptions, FolderSelector
-    from mtriage.plugins.options import ExistingPath, Location, Options, fixed_part, must_exist
-    from mtriage.store.files import digest_of
+    from mtriage.plugins.options import (
+        ExistingPath,
+        Location,
+        Options,
+        Rate,
+        canonical,
+        fixed_part,
+        locate,
+        must_exist,
+        nearest,
+    )
+    from mtriage.store.files import digest_of, write_lines
 
 __all__ = [
     "Analyser",
@@ -26,6 +36,7 @@ __all__ = [
     "Location",
     "Options",
     "Overview",
+    "Rate",
     "Result",
     "Sampling",
     "Selector",
@@ -33,10 +44,15 @@ __all__ = [
     "SetupError",
     "Skip",
     "SourceFile",
+    "Verdict",
+    "canonical",
     "digest_of",
     "fixed_part",
     "hookimpl",
+    "locate",
     "must_exist",
+    "nearest",
+    "write_lines",
 ]
 
 _HOMES = [

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from mtriage.config.document import Document
-from mtriage.config.workflow import Overrides, load_workflow
+from mtriage.config.loading import Overrides, load_workflow
 from mtriage.engine.jobs import id_of
 from mtriage.engine.run import Run, Settings
 from mtriage.plugins.base import Analyser, Selector

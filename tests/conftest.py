@@ -16,7 +16,7 @@ from playwright.sync_api import sync_playwright
 
 from mtriage.cli.starter import write_starter
 from mtriage.config.document import Document
-from mtriage.config.workflow import Overrides, load_workflow
+from mtriage.config.loading import Overrides, load_workflow
 from mtriage.engine.run import Run, Settings
 from mtriage.plugins.registry import Registry
 

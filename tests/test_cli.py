@@ -14,6 +14,9 @@ from mtriage.cli.starter import SAMPLES
 from mtriage.media.decode import read_picture
 from mtriage.plugins.registry import kind_of
 
+# test_text.py and test_web.py run the other two.
+READY = [path for path in sorted(ROOT.glob("configs/*.yml")) if path.stem not in ("phrases", "url")]
+
 
 def test_import_and_help_load_no_heavy_library():
     script = (
@@ -51,7 +54,7 @@ def test_the_wheel_runs_outside_the_checkout_without_torch(tmp_path):
     assert project.command("doctor")[0] == 0
 
 
-@pytest.mark.parametrize("config", sorted((ROOT / "configs").glob("*.yml")), ids=lambda path: path.name)
+@pytest.mark.parametrize("config", READY, ids=lambda path: path.name)
 def test_every_ready_config_runs(project, samples, config):
     shutil.copy(samples / "withdrawal.png", project.source)
     if config.stem == "video":

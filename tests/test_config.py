@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from mtriage import SetupError
 from mtriage.config.document import Document
-from mtriage.config.workflow import Overrides, load_workflow
+from mtriage.config.loading import Overrides, load_workflow
 
 GOOD = """\
 folder: out

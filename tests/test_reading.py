@@ -158,6 +158,21 @@ def test_threshold_methods(project, method, dark_side_is_ink):
     assert project.results()["a.png"]["data"]["probe"]["at"] == [0, 0 if dark_side_is_ink else 255, 255]
 
 
+def test_denoising_takes_out_grain_and_keeps_a_thin_line(project):
+    clean = np.full((200, 300), 170)
+    clean[100:102] = 20
+    grainy = np.random.default_rng(0).normal(clean, 22).clip(0, 255).astype(np.uint8)
+    Image.fromarray(grainy).save(project.source / "a.png")
+    count = "ink = element.image == 0\nreturn Findings(data={'line': ink[100:102].sum(), 'all': ink.sum()})"
+    project.configure([{"name": "threshold", "config": {"method": "fixed"}}, project.plugin("count", count)])
+    counts = []
+    for rounds in (0, 10):
+        project.run(f"threshold.denoise={rounds}")
+        counts.append(project.results()["a.png"]["data"]["count"])
+    assert counts[0]["all"] > 2000
+    assert 590 < counts[1]["line"] <= counts[1]["all"] < 700
+
+
 def test_a_lower_cutoff_only_adds_detections(project, sheet):
     usual = read(project, {"a": sheet})["a"]["detections"]
     everything = read(project, {}, "yolo.confidence=0.01")["a"]["detections"]

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -155,3 +156,12 @@ def test_the_yolo_export_trains_in_ultralytics(reviewed):
     model.train(data=reviewed.root / "set/data.yaml", project=reviewed.root / "runs", **options)
     targets = model.trainer.train_loader.dataset.labels
     assert {model.names[int(one["cls"].item())] for one in targets} == {"fix"}
+
+
+def test_the_tuner_tries_several_settings_and_leaves_weights_for_yolo(reviewed):
+    reviewed.command("export", "out", "--format", "yolo", "--output", "set")
+    status, output = reviewed.command("tune", "set/data.yaml", "--iterations", 2, "--epochs", 1, "--size", 64)
+    assert status == 0, output
+    first, second = map(json.loads, (reviewed.root / "tuned/tune_results.ndjson").read_text().splitlines())
+    assert first["hyperparameters"] != second["hyperparameters"]
+    assert reviewed.run(f"yolo.model={reviewed.root / 'tuned/weights/best.pt'}") == {"done": 3}

@@ -22,6 +22,7 @@ from mtriage.plugins.findings import Detection, as_findings
 from mtriage.plugins.registry import Registry, from_source, options_of
 from mtriage.store.cache import CACHE, Cache
 from mtriage.store.corrections import Correction, Corrections
+from mtriage.store.files import portable
 
 SAME_SYMBOL, SAME_PLACE = 0.5, 0.75
 """The overlap at which a correction speaks for a detection: with the same label, and with any."""
@@ -66,7 +67,7 @@ class Archive:
         """Those that load here and sum up. The archive must open even if a model has been moved."""
         registry, found = Registry(), []
         kind: Any = Analyser
-        for step in self.cache.config()["analyse"]:
+        for step in self.config["analyse"]:
             with suppress(SetupError, OSError, ValueError):
                 file = Path(step["name"])
                 plugin = (
@@ -76,7 +77,17 @@ class Archive:
                 )
                 if "summary" in plugin.gives or plugin.finish is not Analyser.finish:
                     found.append(plugin(options_of(plugin).model_validate(step["config"])))
+                    found[-1].derived = step["derived"]
         return found
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return self.cache.config()
+
+    def is_spared(self, relative: str) -> bool:
+        """Whether a file that this chain did not make stays: a run with `elements_in` only adds steps."""
+        own = "previews/", *(f"{portable(step['derived'])}/" for step in self.config["analyse"])
+        return "elements_in" in self.config and not relative.startswith(own)
 
     @cached_property
     def summarisers(self) -> list[Analyser]:
@@ -88,8 +99,8 @@ class Archive:
     @cached_property
     def pack(self) -> Pack | None:
         """The model pack that the folder was read with, if it was and the pack is still there."""
-        for step in self.cache.config()["analyse"]:
-            if "model" in step["config"] and "detections" in step["gives"]:
+        for step in self.config["analyse"]:
+            if "symbols" in step["gives"] and "model" in step["config"]:
                 pack = Pack(step["config"]["model"] and Path(step["config"]["model"]))
                 return pack if pack.folder.is_dir() else None
         return None

@@ -1,4 +1,4 @@
-"""Search queries: tasks and words in paths, joined by and, or, not and brackets."""
+"""Search queries: tasks and words in paths or text, joined by and, or, not and brackets."""
 
 import re
 import unicodedata
@@ -14,10 +14,11 @@ OPERATORS = "and", "or", "not", "(", ")", ","
 
 
 class Subject(NamedTuple):
-    """An element as a query sees it: its folded id, and its best score for each label."""
+    """An element as a query sees it: its folded id, its best score for each label, and its folded text."""
 
     path: str
     scores: dict[str, float]
+    text: str = ""
 
 
 Test = Callable[[Subject], float | None]
@@ -49,7 +50,7 @@ def any_of(tests: list[Test]) -> Test:
 
 
 class Query:
-    """`words` are those that were taken as words of a path, because they are no task."""
+    """`words` are those that were taken as plain words, because they are no task."""
 
     def __init__(self, text: str, labels: Iterable[str]) -> None:
         if len(text) > MOST_CHARACTERS:
@@ -111,4 +112,5 @@ class Query:
         if not word:
             self.fail("a quotation is empty or not closed")
         self.words += [word] * (word == token)
-        return lambda subject: 1.0 if word in subject.path else None
+        anywhere = not token.startswith("path:")
+        return lambda subject: 1.0 if word in subject.path or (anywhere and word in subject.text) else None

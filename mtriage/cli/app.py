@@ -54,7 +54,9 @@ def init(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path()) -> None:
 @app.command()
 def run(
     config: Path,
-    source: Annotated[Path | None, Option(help="Read this in place of the config's source.")] = None,
+    source: Annotated[
+        str | None, Option(metavar="PATH", help="Read this in place of the config's source.")
+    ] = None,
     folder: Annotated[Path | None, Option(help="Write here in place of the config's folder.")] = None,
     settings: Settings = None,
     workers: Workers = None,
@@ -71,7 +73,7 @@ def run(
     """Run a workflow: a selector and a chain of analysers."""
     from mtriage.cli import running
     from mtriage.config.document import Document
-    from mtriage.config.workflow import Overrides, load_workflow
+    from mtriage.config.loading import Overrides, load_workflow
     from mtriage.engine.run import Settings
     from mtriage.plugins.registry import Registry
 
@@ -107,7 +109,7 @@ def search(
     query: Annotated[list[str], Argument(help="Such as: guard and (counterattack or ambush) and not day2")],
     as_json: Annotated[bool, Option("--json", help="Print the matches as JSON.")] = False,
 ) -> None:
-    """Find overlays by their tasks and by words in their paths."""
+    """Find overlays by their tasks and by words in their paths or text."""
     from mtriage.cli.browsing import show_matches
 
     show_matches(folder, " ".join(query), as_json)
@@ -201,6 +203,41 @@ def train(
     from mtriage.training.build import build_pack
 
     build_pack(checked, device, only or [], say)
+
+
+@app.command()
+def tune(
+    data: Annotated[Path, Argument(help="A YOLO data.yaml, as `export` and `synth` write.")],
+    model: Annotated[str, Option(help="A .pt file, or one of ultralytics' layouts.")] = "yolo11n.yaml",
+    output: Annotated[Path, Option(help="The folder for the search.")] = Path("tuned"),
+    iterations: Annotated[int, Option(min=1, help="How many trials.")] = 20,
+    epochs: Annotated[int, Option(min=1, help="The length of each.")] = 20,
+    size: Annotated[int, Option(min=32, help="The side at which the detector sees pictures.")] = 640,
+    device: Annotated[str, Option(help="cpu, or cuda.")] = "cpu",
+) -> None:
+    """Search the hyperparameters of an ultralytics detector of your own."""
+    from mtriage.cli.console import say
+    from mtriage.training.tuning import tune
+
+    say(f"Running {iterations} trials. Each is recorded in {output / 'tune_results.ndjson'}")
+    best = tune(data, model, output, iterations, {"epochs": epochs, "imgsz": size, "device": device})
+    say(f"The best settings are in {output / 'best_hyperparameters.yaml'}")
+    say(f"Use its weights with: --set yolo.model={best}")
+
+
+@app.command()
+def bench(
+    folder: Annotated[Path, Argument(help="Holds a folder of drawings for each class.")],
+    output: Annotated[Path, Option(help="A new folder for the plots and the winner.")] = Path("bench"),
+    test: Annotated[
+        list[str] | None, Option(metavar="SET", help="Test on files named SET-*, not on a random quarter.")
+    ] = None,
+    seed: Annotated[int, Option(help="The same seed gives the same split.")] = 0,
+) -> None:
+    """Train and compare classifiers on a few drawings of each class."""
+    from mtriage.cli.comparing import compare_classifiers
+
+    raise typer.Exit(compare_classifiers(folder, output, test or [], seed))
 
 
 @app.command()

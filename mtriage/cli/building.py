@@ -4,7 +4,7 @@ from pathlib import Path
 
 from mtriage.cli.console import say
 from mtriage.config.document import Document
-from mtriage.config.workflow import Loader, Overrides
+from mtriage.config.loading import Loader, Overrides
 from mtriage.containers.engine import client
 from mtriage.containers.images import Builder
 from mtriage.plugins.registry import Registry

@@ -11,6 +11,7 @@ EXTRAS = {
     "cluster": ("distributed", "--cluster"),
     "heic": ("pillow_heif", "HEIC photos"),
     "raw": ("rawpy", "camera RAW files"),
+    "web": ("yt_dlp", "the selector url"),
     "train": ("ultralytics", "training and .pt models"),
 }
 LOW_DISK = 10**9

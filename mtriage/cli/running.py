@@ -37,8 +37,9 @@ def reasons(tally: Tally) -> list[str]:
 def rehearse(workflow: Workflow) -> None:
     show_notes(workflow.notes)
     count = 0
+    workflow.selector.rehearsing = True
     with closing(workflow):
-        for file in selection(workflow.selector):
+        for file in selection(workflow):
             say(file.source)
             count += 1
     chain = " > ".join(plugin.name for plugin in (workflow.selector, *workflow.analysers))

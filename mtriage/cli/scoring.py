@@ -11,7 +11,7 @@ from pathlib import Path
 from mtriage.cli.console import say, table, warn
 from mtriage.cli.running import reasons, run_once
 from mtriage.config.document import Document
-from mtriage.config.workflow import Overrides, load_workflow
+from mtriage.config.loading import Overrides, load_workflow
 from mtriage.datasets.yolo import Labelled, read_split
 from mtriage.engine.jobs import readable
 from mtriage.engine.run import Settings

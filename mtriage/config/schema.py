@@ -19,13 +19,17 @@ class StepConfig(Options):
     config: dict[str, Any] = {}
     runtime: Runtime | None = None
     image: str | None = None
-    gpus: Annotated[str | None, BeforeValidator(device_list), Field(pattern=r"^(all|\d+(,\d+)*)$")] = None
+    gpus: Annotated[str, Field(pattern=r"^(all|\d+(,\d+)*)$"), BeforeValidator(device_list)] | None = None
     memory: str | None = Field(None, pattern=r"^(?i)\d+(\.\d+)?[kmg]b?$")
 
     @field_validator("name")
     @classmethod
     def locate_a_file(cls, name: str, info: ValidationInfo) -> str:
         return str(locate(Path(name), info)) if name.endswith(".py") else name
+
+    def spelling(self, name: str) -> str:
+        """What the step's folder is called: its name as the config spells it."""
+        return name if self.name.endswith(".py") else self.name
 
     def is_contained(self, config: "Config") -> bool:
         return (
@@ -39,9 +43,17 @@ class Tls(Options):
     key: ExistingPath | None = None
 
 
-class Config(Options):
+class Pace(Options):
+    """Keys of the config that may also stand among any step's options."""
+
+    in_parallel: bool = True
+    dev: bool = False
+
+
+class Config(Pace):
     folder: Location
-    select: StepConfig
+    select: StepConfig | None = None
+    elements_in: list[str] | None = None
     analyse: list[StepConfig] = []
     timeout: float = Field(600, gt=0)
     runtime: Runtime = "local"

@@ -1,31 +1,21 @@
 """A config file, resolved into plugins with checked options."""
 
-import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mtriage.config.document import Document, Trail
+from mtriage.config.carried import Carried
 from mtriage.config.schema import Config, StepConfig
-from mtriage.containers import engine, images
-from mtriage.containers.proxies import Proxy, Remote, paths_in, proxy_class
-from mtriage.errors import SetupError, describe
-from mtriage.plugins.base import Analyser, Plugin, Selector
-from mtriage.plugins.devices import require_cuda
-from mtriage.plugins.options import nearest
-from mtriage.plugins.registry import Registry, canonical, from_source, options_of
-
-SELECT: Trail = ("select",)
+from mtriage.containers import engine
+from mtriage.containers.proxies import Proxy, paths_in
+from mtriage.plugins.base import Analyser, Selector
+from mtriage.plugins.element import Sampling
+from mtriage.plugins.options import canonical
 
 
-@dataclass
-class Overrides:
-    """What the command line changes. `settings` are KEY=VALUE, and `flags` are keys of the config."""
-
-    source: Path | None = None
-    settings: Sequence[str] = ()
-    flags: dict[str, object] = field(default_factory=dict)
+def as_written(step: dict[str, Any]) -> dict[str, Any]:
+    """A step of a resolved config, as a config file would give it."""
+    return {key: value for key, value in step.items() if key in StepConfig.model_fields}
 
 
 @dataclass
@@ -40,6 +30,11 @@ class Workflow:
     @property
     def folder(self) -> Path:
         return self.config.folder
+
+    @property
+    def sampling(self) -> Sampling:
+        asked = [analyser.sampling for analyser in self.analysers if analyser.sampling]
+        return asked[-1] if asked else self.selector.sampling
 
     @property
     def proxies(self) -> list[Proxy]:
@@ -60,138 +55,29 @@ class Workflow:
     def resolved(self) -> dict[str, Any]:
         """The config with every default filled in."""
         resolved = self.config.model_dump(mode="json", exclude_none=True)
-        for step, plugin in zip(
-            [resolved["select"], *resolved["analyse"]], [self.selector, *self.analysers], strict=True
-        ):
-            step |= {"config": plugin.options.model_dump(mode="json"), "gives": getattr(plugin, "gives", ())}
-            step["name"] = step["name"] if step["name"].endswith(".py") else plugin.name
+        resolved["select"]["config"] = self.selector.options.model_dump(mode="json")
+        for step, analyser in zip(resolved["analyse"], self.analysers, strict=True):
+            step["config"] = analyser.options.model_dump(mode="json")
+            step |= {"gives": analyser.gives, "derived": analyser.derived}
         return resolved
 
-
-class Loader:
-    def __init__(self, document: Document, overrides: Overrides, registry: Registry) -> None:
-        self.document, self.overrides, self.registry = document, overrides, registry
-        self.run, self.notes = uuid.uuid4().hex, list(registry.broken.values())
-        self.spell_out()
-        self.step_settings = []
-        for setting in overrides.settings:
-            key, equals, text = setting.partition("=")
-            if not equals:
-                raise SetupError(f"--set {setting}: expected KEY=VALUE, as in yolo.confidence=0.01")
-            if "." in key:
-                self.step_settings.append((key.strip().split("."), text, f"--set {setting}"))
-            else:
-                document.override((key.strip(),), text, f"--set {setting}")
-        for key, value in overrides.flags.items():
-            if value:
-                document.override((key,), str(value), f"--{key}", literal=True)
-        self.config = document.check(Config)
-        self.steps = {SELECT: self.config.select} | {
-            ("analyse", at): step for at, step in enumerate(self.config.analyse)
-        }
-
-    def spell_out(self) -> None:
-        """Let a step be its bare name."""
-        document = self.document
-        if isinstance(document.value.get("analyse"), str | dict):
-            document.wrap(("analyse",))
-        steps = document.value.get("analyse")
-        trails: list[Trail] = [
-            ("analyse", index) for index in range(len(steps) if isinstance(steps, list) else 0)
+    def stages(self) -> dict[str, Any]:
+        """What `elements_in` can name after this run: the selector, and each step after it."""
+        assert self.config.select
+        selector, steps = self.selector, [as_written(step) for step in self.resolved()["analyse"]]
+        selectors = selector.selectors if isinstance(selector, Carried) else [selector.name]
+        head = self.config.select.spelling(selector.name)
+        names = [
+            f"{head}/{step.spelling(analyser.name)}"
+            for step, analyser in zip(self.config.analyse, self.analysers, strict=True)
         ]
-        for trail in trails + [SELECT] * ("select" in document.value):
-            if isinstance(document.get(trail), str):
-                document.put(trail, {"name": document.get(trail)})
-
-    def on_host(self, trail: Trail) -> type[Plugin] | None:
-        """The step's plugin. None if the host has none of that name, and the step has an image to look in."""
-        step = self.steps[trail]
-        kind: Any = Selector if trail == SELECT else Analyser
-        try:
-            if step.name.endswith(".py"):
-                return from_source(Path(step.name), Path(step.name).read_bytes(), kind)
-            return self.registry.find(step.name, kind)
-        except (SetupError, OSError) as error:
-            if step.image and step.is_contained(self.config):
-                return None
-            self.document.fail((*trail, "name"), describe(error), named=False)
-
-    def wants_cuda(self, step: StepConfig, plugin: type[Plugin] | None) -> bool:
-        return bool(step.gpus) or (self.config.gpu and (plugin is None or plugin.gpu))
-
-    def find(self, trail: Trail) -> type[Plugin]:
-        step, plugin = self.steps[trail], self.on_host(trail)
-        self.document.put((*trail, "config"), dict(step.config))
-        if plugin and not step.is_contained(self.config):
-            return plugin
-        cuda = self.wants_cuda(step, plugin)
-        image = step.image or images.tag_for(
-            plugin or Plugin, self.registry.plugins.get(plugin or Plugin), cuda
-        )
-        spec = engine.Spec(self.run, image, step.gpus or ("all" if cuda else None), step.memory)
-        try:
-            text = Path(step.name).read_text("utf-8") if step.name.endswith(".py") else None
-            return proxy_class(
-                Remote(spec, "selector" if trail == SELECT else "analyser", step.name, text), plugin
-            )
-        except (SetupError, OSError) as error:
-            self.document.fail(trail, f"{step.name}: {describe(error)}", named=False)
-
-    def apply_settings(self, plugins: dict[Trail, type[Plugin]]) -> None:
-        names = [("select", SELECT), *((plugin.name, trail) for trail, plugin in plugins.items())]
-        for (step, *_, option), text, origin in self.step_settings:
-            targets = [trail for name, trail in names if canonical(name) == canonical(step)]
-            if not targets:
-                raise SetupError(f"{origin}: the config has no step {step}{nearest(step, dict(names))}")
-            for trail in targets:
-                self.document.override((*trail, "config", option), text, origin)
-        if self.overrides.source:
-            self.document.override(
-                (*SELECT, "config", "source"), str(self.overrides.source), "--source", literal=True
-            )
-
-    def check_order(self, plugins: dict[Trail, type[Plugin]]) -> None:
-        given = {"image"}
-        for trail, plugin in plugins.items():
-            for need in sorted(set(getattr(plugin, "needs", ())) - given):
-                givers = [
-                    other.name for other in self.registry.plugins if need in getattr(other, "gives", ())
-                ]
-                hint = f"; put {' or '.join(givers)} before it" if givers else ""
-                self.document.fail(
-                    trail, f"{plugin.name} needs {need}, which no earlier step gives{hint}", named=False
-                )
-            given |= set(getattr(plugin, "gives", ()))
-
-    def start(self, trail: Trail, plugin: type[Plugin]) -> Any:
-        options = self.document.check(options_of(plugin), (*trail, "config"))
-        try:
-            started = plugin(options)
-            started.device = "cuda" if plugin.gpu and self.wants_cuda(self.steps[trail], plugin) else "cpu"
-            if isinstance(started, Selector):
-                started.folder = self.config.folder
-            self.notes += started.check()
-        except Exception as error:
-            self.document.fail(trail, f"{plugin.name}: {describe(error)}", named=False)
-        return started
-
-    def load(self) -> Workflow:
-        contained = any(step.is_contained(self.config) for step in self.steps.values())
-        try:
-            if self.config.gpu and not (self.config.cluster or contained):
-                require_cuda()
-            plugins = {trail: self.find(trail) for trail in self.steps}
-            self.apply_settings(plugins)
-            self.check_order(plugins)
-            selector, *analysers = (self.start(trail, plugin) for trail, plugin in plugins.items())
-            if self.config.gpu and not any(analyser.device == "cuda" for analyser in analysers):
-                raise SetupError("a GPU was asked for, and no step of this workflow can use one")
-        except BaseException:
-            if contained:
-                engine.release(self.run)
-            raise
-        return Workflow(self.config, selector, analysers, list(dict.fromkeys(self.notes)), self.run)
-
-
-def load_workflow(document: Document, overrides: Overrides, registry: Registry) -> Workflow:
-    return Loader(document, overrides, registry).load()
+        return {
+            canonical(name): {
+                "name": name,
+                "selectors": selectors,
+                "sampling": selector.sampling,
+                "steps": steps[:at],
+            }
+            for at, name in enumerate([head, *names])
+            if at or not isinstance(selector, Carried)
+        }

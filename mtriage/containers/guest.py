@@ -20,9 +20,9 @@ from mtriage.containers import wire
 from mtriage.containers.wire import Block, Description, Message
 from mtriage.errors import SetupError, Skip, describe
 from mtriage.media.ink import Pixels
-from mtriage.plugins.base import Analyser, Plugin, Selector, start_analyser
+from mtriage.plugins.base import Analyser, Plugin, Selector, start_analyser, verdicts_of
 from mtriage.plugins.batch import Batch
-from mtriage.plugins.element import Element, Place, Sampling, SourceFile, View
+from mtriage.plugins.element import Element, SourceFile, View
 from mtriage.plugins.findings import as_findings
 from mtriage.plugins.options import holds_a_path
 from mtriage.plugins.registry import Registry, from_source, options_of
@@ -78,9 +78,10 @@ class Guest:
             raise SetupError(f"{'.'.join(map(str, error['loc']))}: {error['msg']}") from invalid
         answer = {"notes": plugin.check(), "writes": plugin.writes()}
         own = (
-            {"sampling": plugin.sampling}
+            {"sampling": plugin.sampling, "group": plugin.group}
             if isinstance(plugin, Selector)
             else {"fingerprint": plugin.fingerprint()}
+            | {name: getattr(plugin, name) for name in ("needs", "gives", "sampling", "compares")}
         )
         return answer | own, []
 
@@ -100,10 +101,7 @@ class Guest:
             if self.pictures
             else None
         )
-        name, source, path, page, time = request["place"]
-        element = Element(
-            Place(name, source, Path(wire.from_hex(path)), Sampling(), page, time), request["state"], view
-        )
+        element = Element(wire.place_from_json(request["place"]), request["state"], view)
         try:
             findings = as_findings(analyser.analyse(element))
         except Skip as reason:
@@ -120,21 +118,24 @@ class Guest:
             answer["transform"] = None if findings.transform is None else findings.transform.tolist()
         return answer, out
 
+    def compare(self, request: Request, blocks: list[bytes]) -> Answer:
+        group = [Element(wire.place_from_json(place), state, None) for place, state in request["group"]]
+        return verdicts_of(self.plugin(request), group), []
+
     def finish(self, request: Request, blocks: list[bytes]) -> Answer:
         def results() -> Iterator[Any]:
             with Path(request["folder"], "results.jsonl").open("rb") as lines:
                 yield from map(from_json, lines)
 
         with tempfile.TemporaryDirectory() as scratch:
-            overview = self.plugin(request).finish(Batch(results, Path(scratch)))
+            overview = self.plugin(request).finish(batch := Batch(results, Path(scratch)))
             written = [path for path in Path(scratch).iterdir() if path.is_file()]
-            return {"overview": overview, "files": [path.name for path in written]}, [
-                p.read_bytes() for p in written
-            ]
+            answer = {"overview": overview, "derived": batch.derived, "files": [p.name for p in written]}
+            return answer, [path.read_bytes() for path in written]
 
     def select(self, request: Request, blocks: list[bytes]) -> Answer:
         selector = self.plugin(request)
-        selector.watching = request["watching"]
+        selector.watching, selector.rehearsing = request["mode"]
         if request["afresh"]:
             self.selections[selector] = iter(selector.select())
         files = list(islice(self.selections[selector], FILES_A_CALL))

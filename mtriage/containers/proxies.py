@@ -16,7 +16,7 @@ from mtriage.media.ink import Pixels
 from mtriage.plugins.base import Analyser, Plugin, Selector
 from mtriage.plugins.batch import Batch, Overview
 from mtriage.plugins.element import Element, Sampling, SourceFile
-from mtriage.plugins.findings import Findings, file_name
+from mtriage.plugins.findings import Findings, Verdict, file_name
 from mtriage.plugins.options import Location, Options, fixed_part
 from mtriage.plugins.registry import options_of
 from mtriage.store.files import replacing
@@ -58,7 +58,7 @@ class Remote:
                 for picture, spec in zip(pictures, specs, strict=True)
                 if not isinstance(spec, int)
             ],
-            place=[place.id, place.source, wire.as_hex(place.path), place.page, place.time],
+            place=wire.place_as_json(place),
             state=state,
             pictures=specs,
             transform=view and view.transform.tolist(),
@@ -80,7 +80,11 @@ class Checked(BaseModel):
     notes: list[str]
     writes: list[Path]
     fingerprint: str = ""
-    sampling: Sampling = Sampling()
+    sampling: Sampling | None = None
+    group: str | None = None
+    needs: tuple[str, ...] = ()
+    gives: tuple[str, ...] = ()
+    compares: bool = False
 
 
 def paths_in(value: object) -> list[Path]:
@@ -103,7 +107,8 @@ class Proxy(Plugin):
             *paths_in(self.options)
         )
         self.checked = Checked.model_validate(self.remote.call("check")[0])
-        if beyond := set(self.checked.writes) - set(paths_in(self.options)):
+        allowed = {*paths_in(self.options), *([self.downloads] if isinstance(self, Selector) else [])}
+        if beyond := set(self.checked.writes) - allowed:
             raise SetupError(f"it asks to write to {min(beyond)}, which none of its options names")
         return self.checked.notes
 
@@ -118,6 +123,20 @@ class Proxy(Plugin):
 class ProxyAnalyser(Proxy, Analyser):
     finishes: ClassVar[bool]
 
+    def check(self) -> list[str]:
+        notes = super().check()
+        self.needs, self.gives, self.sampling = self.checked.needs, self.checked.gives, self.checked.sampling
+        return notes
+
+    @property
+    def compares(self) -> bool:
+        return self.checked.compares
+
+    def compare(self, group: list[Element]) -> list[Verdict]:
+        sent = [(wire.place_as_json(place), state) for place, state, _ in map(Element.contents, group)]
+        answers = self.remote.call("compare", group=sent)[0]
+        return [Skip(str(one["skip"])) if "skip" in one else dict(one["data"]) for one in answers]
+
     def fingerprint(self) -> str:
         return f"{image_id(self.remote.spec.image)} {self.checked.fingerprint} {self.remote.text}"
 
@@ -131,17 +150,22 @@ class ProxyAnalyser(Proxy, Analyser):
         for name, content in zip(answer["files"], blocks, strict=True):
             with replacing(batch.folder / file_name(name)) as file:
                 file.write(content)
+        batch.derived |= TypeAdapter(dict[str, str]).validate_python(answer["derived"])
         return TypeAdapter(Overview).validate_python(answer["overview"] or {})
 
 
 class ProxySelector(Proxy, Selector):
     @property
     def sampling(self) -> Sampling:
-        return self.checked.sampling
+        return self.checked.sampling or Sampling()
+
+    @property
+    def group(self) -> str | None:
+        return self.checked.group
 
     def select(self) -> Iterator[SourceFile]:
-        afresh, given = True, paths_in(self.options)
-        while listed := self.remote.call("select", afresh=afresh, watching=self.watching)[0]:
+        afresh, given = True, paths_in(self.options) + self.checked.writes
+        while listed := self.remote.call("select", afresh=afresh, mode=[self.watching, self.rehearsing])[0]:
             afresh = False
             for file in map(wire.file_from_json, listed):
                 # The host reads these files, and must not read for a container what it cannot see.

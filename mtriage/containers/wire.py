@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from mtriage.errors import InputError
 from mtriage.media.ink import Pixels
-from mtriage.plugins.element import SourceFile
+from mtriage.plugins.element import Place, Sampling, SourceFile
 
 MOST_JSON_BYTES = 200_000_000
 MOST_BLOCK_BYTES = 1_000_000_000
@@ -38,6 +38,7 @@ class Description(BaseModel):
     network: bool
     gpu: bool
     finishes: bool
+    files_by_parent: bool = False
     options: dict[str, tuple[Literal["path", "text", "list", "other"], bool]]
     """Each option's kind, and whether it is required."""
 
@@ -81,6 +82,7 @@ class Listed(BaseModel):
     provenance: dict[str, Any]
     problem: str | None
     companion: str | None
+    group: str | None
 
 
 def as_hex(name: str | Path) -> str:
@@ -91,6 +93,15 @@ def from_hex(text: str) -> str:
     return os.fsdecode(bytes.fromhex(text))
 
 
+def place_as_json(place: Place) -> list[Any]:
+    return [place.id, place.source, as_hex(place.path), place.page, place.time, place.number]
+
+
+def place_from_json(value: list[Any]) -> Place:
+    name, source, path, page, time, number = value
+    return Place(name, source, Path(from_hex(path)), Sampling(), page, time, number)
+
+
 def file_as_json(file: SourceFile) -> dict[str, Any]:
     return asdict(file) | {"path": as_hex(file.path), "source": as_hex(file.source)}
 
@@ -98,5 +109,10 @@ def file_as_json(file: SourceFile) -> dict[str, Any]:
 def file_from_json(value: object) -> SourceFile:
     file = Listed.model_validate(value)
     return SourceFile(
-        Path(from_hex(file.path)), from_hex(file.source), file.provenance, file.problem, file.companion
+        Path(from_hex(file.path)),
+        from_hex(file.source),
+        file.provenance,
+        file.problem,
+        file.companion,
+        file.group,
     )

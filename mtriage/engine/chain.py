@@ -33,12 +33,17 @@ def version(analyser: Analyser) -> bytes:
     return key_of(version_of(type(analyser)), analyser.fingerprint())
 
 
+def whole(number: str) -> float:
+    return int(value) if (value := float(number)).is_integer() else value
+
+
 def step_for(analyser: Analyser, name: str) -> Step:
     try:
         own = version(analyser)
     except Exception as error:
         raise SetupError(f"{name}: {describe(error)}") from error
-    settings = json.dumps(analyser.options.model_dump(mode="json"), sort_keys=True)
+    # A default of 1 and a given 1.0 are the same option.
+    settings = json.dumps(json.loads(analyser.options.model_dump_json(), parse_float=whole), sort_keys=True)
     common = name, key_of(name, settings, analyser.device, own), "image" in analyser.needs, analyser.device
     if isinstance(analyser, Proxy):
         return Step(*common, remote=analyser.remote)
@@ -47,6 +52,8 @@ def step_for(analyser: Analyser, name: str) -> Step:
 
 class Chain:
     def __init__(self, analysers: list[Analyser]) -> None:
+        self.analysers = analysers
+        self.comparing = {index for index, analyser in enumerate(analysers) if analyser.compares}
         self.steps: list[Step] = []
         uses: Counter[str] = Counter()
         for analyser in analysers:

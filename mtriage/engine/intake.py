@@ -10,10 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+from mtriage.config.carried import StoredFile
+from mtriage.config.workflow import Workflow
+from mtriage.engine.chain import Chain
 from mtriage.engine.jobs import Job, id_of, readable
 from mtriage.errors import InputError, Skip, SourceError, describe
 from mtriage.media import decode
-from mtriage.plugins.base import Selector
 from mtriage.plugins.code import key_of
 from mtriage.plugins.element import Place, Sampling, SourceFile
 from mtriage.store.cache import Cache
@@ -26,9 +28,10 @@ from mtriage.store.originals import Original, Originals
 LOOK_AHEAD = 10_000
 
 
-def selection(selector: Selector) -> Iterator[SourceFile]:
+def selection(workflow: Workflow) -> Iterator[SourceFile]:
     """What the selector yields, less the output of this very run."""
-    names = "previews", PRIVATE_FOLDER, f"{selector.name}/derived"
+    selector = workflow.selector
+    names = "previews", PRIVATE_FOLDER, *(analyser.derived for analyser in workflow.analysers)
     outputs = tuple(f"{selector.folder / name}{os.sep}" for name in names)
     try:
         for file in selector.select():
@@ -66,11 +69,14 @@ def identify(path: Path, cache: Cache) -> tuple[str, os.stat_result]:
 
 def job_for(name: str, file: SourceFile, route: tuple[int, ...], sampling: Sampling, cache: Cache) -> Job:
     job = Job(name, Place(name, readable(file.source), file.path, sampling), file.provenance, route)
-    job.problem, job.companion = file.problem, file.companion
+    job.problem, job.companion, job.group = file.problem, file.companion, file.group and readable(file.group)
     try:
         if not job.problem:
             job.content, status = identify(file.path, cache)
-            job.key, job.stamp = key_of(job.content, str(tuple(sampling))), stamp_of(status)
+            job.key, job.stamp = (
+                key_of(job.content, f"{float(sampling.rate or 0)} {sampling.every}"),
+                stamp_of(status),
+            )
             job.day = (
                 file.provenance.get("captured", "")[:10] or date.fromtimestamp(status.st_mtime).isoformat()
             )
@@ -82,9 +88,11 @@ def job_for(name: str, file: SourceFile, route: tuple[int, ...], sampling: Sampl
 class Intake:
     """One for a whole run. After its first pass it yields only what has changed."""
 
-    def __init__(self, selector: Selector, route: tuple[int, ...], cache: Cache) -> None:
-        self.selector, self.route, self.cache = selector, route, cache
-        self.originals = Originals(cache.folder) if selector.keeps else None
+    def __init__(self, workflow: Workflow, chain: Chain, cache: Cache) -> None:
+        self.workflow, self.selector, self.cache = workflow, workflow.selector, cache
+        self.route, self.sampling, self.compares = chain.route(0), workflow.sampling, bool(chain.comparing)
+        self.originals = Originals(cache.folder) if self.selector.keeps else None
+        self.group = self.selector.group
         self.stamps: dict[str, str] = {}
         self.touched: set[str] | None = None
         """The files whose results this pass may have changed; None, for all, in the first pass."""
@@ -97,13 +105,24 @@ class Intake:
 
     def jobs(self) -> Iterator[Job]:
         present: dict[str, str] = {}
-        files = (file for file in selection(self.selector) if self.has_changed(file, present))
+        selected: Iterable[SourceFile] = selection(self.workflow)
+        if self.compares and self.touched is not None:  # Any change may alter the verdict on any file.
+            selected = list(selected)
+            if sum(self.has_changed(file, present) for file in selected) or len(present) < len(self.stamps):
+                self.stamps, self.touched = {}, None
+        files = (file for file in selected if self.has_changed(file, present))
         if self.originals:
             jobs = self.keep(self.originals, files, present)
         else:
-            jobs = (self.job(id_of(file.source), file) for file in self.counted(files))
+            jobs = (
+                self.job(file.id if isinstance(file, StoredFile) else id_of(file.source), file)
+                for file in self.counted(files)
+            )
         for job in jobs:
             self.touch(job.file)
+            if not self.workflow.config.elements_in:
+                facts = [job.place.source, job.provenance, job.problem, job.companion, job.group]
+                self.cache.keep_selected(self.selector.name, job.file, job.place.path, facts)
             yield job
         if self.touched is None:
             yield from (self.job(file.source, file) for file in captures(self.cache.folder))
@@ -142,7 +161,8 @@ class Intake:
         return self.stamps.get(file.source) != present[file.source]
 
     def job(self, name: str, file: SourceFile) -> Job:
-        return job_for(name, file, self.route, self.selector.sampling, self.cache)
+        file.group = file.group or self.group
+        return job_for(name, file, self.route, self.sampling, self.cache)
 
     def keep(
         self, originals: Originals, files: Iterator[SourceFile], present: dict[str, str]

@@ -38,6 +38,11 @@ class Job:
     day: str = ""
     position: str = ""
     parent: str | None = None
+    group: str | None = None
+    home: str = ""
+    """The element that it is a page, a frame or the only child of, if not its own id."""
+    verdicts: dict[int, Found] = field(default_factory=dict)
+    """For each step that has compared it with its group."""
     pixels: int = 0
     state: Found = field(default_factory=dict)
     problem: str | None = None
@@ -53,6 +58,7 @@ class Job:
             "id": place.id,
             "source": place.source,
             "parent": self.parent,
+            "group": self.group,
             "page": place.page,
             "time": place.time,
         }

@@ -74,7 +74,9 @@ class Run:
     """Enter it, then make one pass, or watch."""
 
     def __init__(self, workflow: Workflow, settings: Settings) -> None:
-        self.workflow, self.settings = workflow, settings
+        workers = settings.workers or (None if workflow.config.in_parallel else 1)
+        self.workflow = workflow
+        self.settings = Settings(workers, settings.force, settings.debug or workflow.config.dev)
         self.notes: list[str] = []
 
     def executor(self, chain: Chain) -> Executor:
@@ -96,10 +98,10 @@ class Run:
             chain = Chain(workflow.analysers)
             executor = stack.enter_context(closing(self.executor(chain)))
             self.cache = stack.enter_context(closing(Cache(workflow.folder)))
-            self.intake = stack.enter_context(closing(Intake(workflow.selector, chain.route(0), self.cache)))
+            self.intake = stack.enter_context(closing(Intake(workflow, chain, self.cache)))
             self.cache.begin(workflow.resolved())
             since = self.cache.run if settings.force else 0
-            self.scheduler = Scheduler(chain, self.cache, executor, workflow.selector.name, since)
+            self.scheduler = Scheduler(chain, self.cache, executor, since, settings.debug)
             try:
                 yield self
             except KeyboardInterrupt:
@@ -113,9 +115,11 @@ class Run:
         if self.intake.touched is not None and not self.intake.touched:
             self.notes = self.workflow.selector.notes()
             return None
-        self.cache.sweep(self.intake.touched)
         self.cache.commit()
         with closing(Archive(self.workflow.folder, self.workflow.analysers)) as archive:
+            self.cache.sweep(self.workflow.selector.name, self.intake.touched, archive.is_spared)
+            self.cache.keep_stages(self.workflow.stages())
+            self.cache.commit()
             tally.problems = publish(archive, self.settings.debug)
         if self.intake.kept:
             self.workflow.selector.stored(self.intake.kept)

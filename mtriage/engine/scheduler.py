@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from mtriage.engine.chain import Chain
-from mtriage.engine.jobs import Job
+from mtriage.engine.groups import WaitingRoom, judged
+from mtriage.engine.jobs import Job, readable
 from mtriage.engine.tasks import Executor, Found, Outcome, Task, fold, is_final
 from mtriage.errors import SetupError
 from mtriage.plugins.code import key_of
+from mtriage.plugins.element import Place
 from mtriage.store.cache import Cache
 from mtriage.store.files import portable, stamp_of
 
@@ -48,14 +50,11 @@ class Flight:
 class Scheduler:
     """Findings from runs before `since` are not used."""
 
-    def __init__(self, chain: Chain, cache: Cache, executor: Executor, selector: str, since: int) -> None:
-        self.chain, self.cache, self.executor, self.selector, self.since = (
-            chain,
-            cache,
-            executor,
-            selector,
-            since,
-        )
+    def __init__(
+        self, chain: Chain, cache: Cache, executor: Executor, since: int, debug: bool = False
+    ) -> None:
+        self.chain, self.cache, self.executor, self.since = chain, cache, executor, since
+        self.room = WaitingRoom(chain, debug)
         self.flights: dict[int, Flight] = {}
         self.by_key: dict[bytes, Flight] = {}
         self.sources: list[Iterator[Job]] = []
@@ -66,7 +65,9 @@ class Scheduler:
     def run(self, jobs: Iterable[Job], report: Callable[[Tally], None]) -> None:
         self.sources.insert(0, iter(jobs))
         committed = time.monotonic()
-        while self.sources or self.flights:
+        while self.sources or self.flights or self.room.waiting:
+            if not (self.sources or self.flights):
+                self.sources.append(self.room.release())
             if self.sources and self.executor.has_room() and self.twins < MOST_TWINS:
                 job = next(self.sources[-1], None)
                 if job is None:
@@ -88,7 +89,7 @@ class Scheduler:
             return
         known: list[Found] = []
         key = job.key
-        for index in job.route:
+        for index in self.room.leg(job):
             shared = key_of(key, self.chain.steps[index].signature)
             for candidate in (shared, key_of(shared, job.place.id)):
                 if (found := self.cache.finding(candidate, self.since)) is not None:
@@ -96,8 +97,10 @@ class Scheduler:
             else:
                 self.send(Flight(job, known, key))
                 return
-            known.append(found)
             key = candidate
+            if verdict := job.verdicts.get(index):
+                found, key = judged(found, verdict, self.chain.steps[index].name), key_of(key, repr(verdict))
+            known.append(found)
             if is_final(found):
                 break
         self.conclude(job, known, key)
@@ -110,9 +113,8 @@ class Scheduler:
             return
         number = next(self.numbers)
         self.flights[number] = self.by_key[flight.key] = flight
-        self.executor.submit(
-            Task(number, job.place, job.stamp, job.route, flight.known, job.state, job.pixels)
-        )
+        route = self.room.leg(job)
+        self.executor.submit(Task(number, job.place, job.stamp, route, flight.known, job.state, job.pixels))
 
     def land(self, outcome: Outcome) -> None:
         if outcome.fatal:
@@ -139,10 +141,13 @@ class Scheduler:
 
     def conclude(self, job: Job, findings: list[Found], key: bytes, failure: str | None = None) -> None:
         """Publish the files among the findings, then store the result or start the children."""
-        state = job.state
+        state, last = job.state, findings[-1] if findings else {}
+        waits = not failure and findings and not is_final(last)
+        waits = waits and self.room.stops(job, job.route[len(findings) - 1])
         for index, found in zip(job.route, findings, strict=False):
-            step = self.chain.steps[index].name
-            state = fold(state, step, found)
+            state = fold(state, self.chain.steps[index].name, found)
+            if waits:
+                continue
             if "preview" in found:
                 state["preview"] = f"previews/{key_of(job.place.id, found['preview']).hex()}.jpg"
                 self.cache.publish(job.file, state["preview"], found["preview"])
@@ -150,32 +155,49 @@ class Scheduler:
                 relative = self.derived(job, index, file)
                 self.cache.publish(job.file, relative, digest)
                 state["files"] = [*state.get("files", []), relative]
-        last = findings[-1] if findings else {}
-        if "parts" in last or "children" in last:
+            if "copies_file" in found:
+                relative = self.derived(job, index, None)
+                self.cache.publish(job.file, relative, job.content, job.place.path)
+                state["files"] = [*state.get("files", []), relative]
+        if waits:
+            self.room.waiting[job.route[len(findings) - 1]].append((job, state))
+        elif "parts" in last or "children" in last:
             self.tally.extra += len(last.get("parts") or last["children"]) - 1
             self.sources.append(self.children(job, len(findings), last, key, state))
         else:
             self.record(job, state, failure, last.get("skip"))
 
-    def derived(self, job: Job, index: int, name: str) -> str:
-        return portable(f"{self.selector}/derived/{self.chain.steps[index].name}/{job.place.id}/{name}")
+    def derived(self, job: Job, index: int, name: str | None) -> str:
+        """Where a step's file goes. Without a name, the copy of the element's own."""
+        analyser = self.chain.analysers[index]
+        if name is None and job.group and job.place.id == job.file:
+            return portable(f"{analyser.derived}/{job.group}/{job.file}")
+        folder = job.home if analyser.files_by_parent and job.home else job.place.id
+        return portable(f"{analyser.derived}/{folder}/{name or readable(job.place.path.name)}")
 
     def record(self, job: Job, state: Found, failure: str | None, skip: str | None = None) -> None:
         status = "failed" if failure else "skipped" if skip else "ok"
         self.cache.keep_result(
             job.file, job.position, job.place.path, job.day, *job.result(state, status, failure or skip)
         )
-        ending = status if status != "ok" else "done" if job.worked else "reused"
+        ending = status if status != "ok" else "done" if job.worked or not self.chain.count else "reused"
         self.tally.add(ending, job.place.id, failure or skip)
 
     def children(self, job: Job, steps_done: int, found: Found, key: bytes, state: Found) -> Iterator[Job]:
         inherited: Found = {name: state[name] for name in ("data", "files") if name in state}
-        child = replace(job, state=inherited, parent=job.place.id, route=job.route[steps_done:], worked=False)
+        child = replace(job, state=inherited, parent=job.place.id, route=job.route[steps_done:])
+        child.home = job.home or job.place.id
         for number, (pixels, page, seconds) in enumerate(found.get("parts", [])):
             suffix = f"#{page}" if page else f"#t={seconds:.3f}" if seconds is not None else ""
             yield replace(
                 child,
-                place=replace(job.place, id=job.place.id + suffix, page=page, time=seconds),
+                place=replace(
+                    job.place,
+                    id=job.place.id + suffix,
+                    page=page,
+                    time=seconds,
+                    number=number + 1 if suffix else None,
+                ),
                 parent=child.parent if suffix else job.parent,
                 position=f"{job.position}{number:07}",
                 key=key_of(key, suffix),
@@ -188,7 +210,8 @@ class Scheduler:
             path = self.cache.publish(job.file, relative, digest)
             yield replace(
                 child,
-                place=replace(job.place, id=f"{job.place.id}#{name}", path=path, page=None, time=None),
+                place=Place(f"{job.place.id}#{name}", job.place.source, path, job.place.sampling),
+                home=child.home if len(found["children"]) == 1 else "",
                 state=inherited | {"files": [*inherited.get("files", []), relative]},
                 route=self.chain.route(index + 1),
                 stamp=stamp_of(path.stat()),

@@ -17,11 +17,14 @@ from mtriage.plugins.findings import Findings, as_findings
 from mtriage.plugins.registry import options_of
 from mtriage.store.files import stamp_of
 
+MOST_FILE_BYTES = 900_000_000
 LARGE_PIXELS = 60_000_000
 """A picture past this goes back to the scheduler, to wait until there is memory for it."""
 
 
 def keep(outcome: Outcome, content: bytes) -> str:
+    if len(content) > MOST_FILE_BYTES:
+        raise InputError(f"a file that it made is past the limit of {MOST_FILE_BYTES:,} bytes")
     digest = hashlib.sha256(content).hexdigest()
     outcome.blobs[digest] = content
     return digest
@@ -110,7 +113,9 @@ class Worker:
 
     def record(self, findings: Findings, outcome: Outcome) -> Found:
         found = findings.model_dump(
-            mode="json", include={"detections", "replace", "summary", "data"}, exclude_defaults=True
+            mode="json",
+            include={"detections", "replace", "summary", "data", "copies_file"},
+            exclude_defaults=True,
         )
         for kind, files in (("files", findings.files), ("children", findings.children)):
             if files:

@@ -68,6 +68,10 @@ def preview(pixels: Pixels) -> bytes:
     scale = 1.0
     while max(pixels.shape) * scale > PREVIEW_SIDE * 1.4:
         scale /= 2
-    small = ink.resize(pixels, scale)
-    small = small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 70])[1].tobytes()
+    return encode(ink.resize(pixels, scale), "jpg", quality=70)
+
+
+def encode(pixels: Pixels, suffix: str, quality: int = 92) -> bytes:
+    pixels = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    settings = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == "jpg" else []
+    return cv2.imencode(f".{suffix}", pixels, settings)[1].tobytes()

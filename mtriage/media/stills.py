@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import cv2
 import numpy as np
 
-from mtriage.media import ink
+from mtriage.media import ink, likeness
 from mtriage.media.ink import Pixels
 
 SIDE = 640
@@ -53,6 +53,10 @@ class Glimpse:
     @cached_property
     def features(self) -> tuple[Any, Any]:
         return cv2.ORB.create(400, edgeThreshold=15).detectAndCompute(self.darkness, None)
+
+    @cached_property
+    def hash(self) -> int:
+        return likeness.hash_of(self.darkness)
 
     @cached_property
     def level(self) -> float:
@@ -128,7 +132,8 @@ def choose(frames: Iterable[tuple[float, Pixels]]) -> list[float]:
     for hold in holds(frames):
         if cv2.countNonZero(hold.lines()) < 20:
             continue
-        place = next((i for i in reversed(range(len(recent))) if recent[i].is_shown_again(hold)), None)
+        likeliest = np.argsort(likeness.distances(hold.hash, [earlier.hash for earlier in recent])).tolist()
+        place = next((at for at in likeliest if recent[at].is_shown_again(hold)), None)
         if place is not None:
             if hold.sharpness < 1.15 * recent[place].sharpness:
                 continue

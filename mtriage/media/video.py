@@ -27,10 +27,14 @@ def explained() -> Iterator[None]:
         raise DamagedError(f"the video is truncated or damaged: {error.strerror}") from error
 
 
+def open_media(path: Path) -> av.container.InputContainer:
+    """With no protocol allowed, a playlist cannot make FFmpeg open other files or addresses."""
+    return av.open(path.open("rb"), "r", options={"protocol_whitelist": "none"})
+
+
 class Clip:
     def __init__(self, path: Path) -> None:
-        # With no protocol allowed, a playlist cannot make FFmpeg open other files or addresses.
-        self.container = av.open(path.open("rb"), "r", options={"protocol_whitelist": "none"})
+        self.container = open_media(path)
         if not self.container.streams.video:
             raise Skip("it has sound but no pictures")
         self.stream = self.container.streams.video[0]

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from mtriage.pack import stacking
 from mtriage.pack.catalogue import Catalogue
 
 Evidence = Mapping[str, Any]
@@ -41,11 +42,6 @@ class Weighed:
     """Of the family's members, the chosen one first."""
 
 
-def logit(chance: float) -> float:
-    chance = min(max(chance, 0.003), 0.997)
-    return math.log(chance / (1 - chance))
-
-
 def weigh(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) -> Weighed:
     """Choose the label. The networks choose the family; letters only choose within it."""
     chances: dict[str, float] = evidence["classifier"]
@@ -68,9 +64,8 @@ def weigh(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) ->
     rivals |= {other: chance for other, chance in chances.items() if other not in odds}
     rival = max(rivals, key=lambda name: rivals[name], default=None)
     features = {
-        "bias": 1,
-        "classifier": logit(families[family]),
-        "detector": logit(detector.get(family, 0)),
+        "classifier": stacking.logit(families[family]),
+        "detector": stacking.logit(detector.get(family, 0)),
         "alone": float(evidence["alone"]),
     }
     return Weighed(
@@ -83,12 +78,7 @@ def weigh(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) ->
 
 def presence(weighed: Weighed, calibration: Calibration) -> float:
     """The chance that the box holds a symbol of the chosen family."""
-    return 1 / (
-        1
-        + math.exp(
-            -sum(weight * weighed.features.get(name, 0) for name, weight in calibration.weights.items())
-        )
-    )
+    return float(stacking.chance(calibration.weights, weighed.features))
 
 
 def share(weighed: Weighed, sharpness: float) -> float:

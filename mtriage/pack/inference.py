@@ -21,8 +21,8 @@ class Network:
     batch = 8
     """How many crops to give it at once."""
 
-    def __init__(self, path: Path, device: str = "cpu") -> None:
-        options = onnxruntime.SessionOptions()
+    def __init__(self, path: Path, device: str = "cpu", content: bytes | None = None) -> None:
+        self.path, options = path, onnxruntime.SessionOptions()
         # Whoever starts a process gives OpenCV that process's share of the cores.
         options.intra_op_num_threads = cv2.getNumThreads()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -30,7 +30,9 @@ class Network:
         options.log_severity_level = 3
         provider = f"{device.upper()}ExecutionProvider"
         if provider in onnxruntime.get_available_providers():
-            self.session = onnxruntime.InferenceSession(path, options, [provider], enable_fallback=False)
+            self.session = onnxruntime.InferenceSession(
+                content or path, options, [provider], enable_fallback=False
+            )
         if not hasattr(self, "session") or self.session.get_providers()[0] != provider:
             raise SetupError(f"{path.name} needs onnxruntime-gpu to run on CUDA; or use the model's .pt file")
         self.input = self.session.get_inputs()[0]

@@ -1,17 +1,17 @@
 """The two kinds of plugin."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import pluggy
 
-from mtriage.errors import SetupError, describe
+from mtriage.errors import SetupError, Skip, describe
 from mtriage.plugins.batch import Batch, Overview
 from mtriage.plugins.devices import require_cuda
 from mtriage.plugins.element import Element, Sampling, SourceFile
-from mtriage.plugins.findings import Findings
+from mtriage.plugins.findings import Findings, Verdict, plain
 from mtriage.plugins.options import Options
 
 hookimpl = pluggy.HookimplMarker("mtriage")
@@ -53,11 +53,23 @@ class Selector(Plugin, ABC):
     folder: Path
     """The results folder."""
     watching = False
+    rehearsing = False
+    """With `--dry-run`, nothing may be fetched or written."""
+
+    @property
+    def downloads(self) -> Path:
+        """Where a selector that fetches its files puts them."""
+        return self.folder / self.name / "data"
 
     @property
     def sampling(self) -> Sampling:
         """Which frames of the videos among the files become elements."""
         return Sampling()
+
+    @property
+    def group(self) -> str | None:
+        """A name, if all the files are one group."""
+        return None
 
     @abstractmethod
     def select(self) -> Iterator[SourceFile]:
@@ -74,9 +86,15 @@ class Selector(Plugin, ABC):
 class Analyser(Plugin, ABC):
     """Looks at one element at a time, in a worker process."""
 
-    needs: ClassVar[tuple[str, ...]] = ("image",)
+    needs: tuple[str, ...] = ("image",)
     """"image", and whatever an earlier step must give, such as "detections"."""
-    gives: ClassVar[tuple[str, ...]] = ()
+    gives: tuple[str, ...] = ()
+    sampling: Sampling | None = None
+    """Which frames of videos the whole chain gets, in place of the selector's choice."""
+    files_by_parent: ClassVar[bool] = False
+    """Whether the files of all the pages or frames of a file share one folder. Their names must differ."""
+    derived = ""
+    """The folder of its files, from the results folder."""
 
     def fingerprint(self) -> str:
         """Whatever else than options and code changes the findings, such as a hash of weights."""
@@ -89,9 +107,28 @@ class Analyser(Plugin, ABC):
     def analyse(self, element: Element) -> Findings | None:
         """Raise Skip to drop the element. Any other exception fails it, and it alone."""
 
+    def compare(self, group: list[Element]) -> Iterable[Verdict]:
+        """A verdict for each element of a group, once all have been analysed and before any goes on.
+
+        Runs in the main process, without `setup` and without pictures.
+        """
+        return [None] * len(group)
+
+    @property
+    def compares(self) -> bool:
+        return type(self).compare is not Analyser.compare
+
     def finish(self, batch: Batch) -> Overview | None:
         """Runs in the main process after the last element, without `setup`."""
         return None
+
+
+def verdicts_of(analyser: Analyser, group: list[Element]) -> list[dict[str, Any]]:
+    """What `compare` says, as JSON."""
+    return [
+        {"skip": str(verdict)} if isinstance(verdict, Skip) else {"data": plain(dict(verdict or {}))}
+        for _, verdict in zip(group, analyser.compare(group), strict=True)
+    ]
 
 
 def start_analyser(analyser: Analyser) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -13,20 +12,30 @@ Result = dict[str, Any]
 """One line of results.jsonl."""
 
 
+def group_name(element: str, parent: str | None, given: str | None) -> str:
+    """The selector's group; else the parent; else the subfolder; else the element stands alone."""
+    return given or parent or element.rpartition("/")[0] or element
+
+
 @dataclass
 class Batch:
     """Every current result, in order. It can be gone through more than once."""
 
     results: Callable[[], Iterator[Result]]
     folder: Path
+    derived: dict[str, str] = field(default_factory=dict)
+    """Text files to put in the analyser's own folder, by their paths from it."""
 
     def __iter__(self) -> Iterator[Result]:
         return self.results()
 
-    def groups(self) -> Iterator[list[Result]]:
-        """The children of each parent, such as the pages of a PDF. Any other element is alone."""
-        for _, group in groupby(self, lambda result: result.get("parent", result["id"])):
-            yield list(group)
+    def groups(self) -> dict[str, list[Result]]:
+        """The pages or frames of each file, and the other files of each subfolder."""
+        groups: dict[str, list[Result]] = {}
+        for result in self:
+            name = group_name(result["id"], result.get("parent"), result.get("group"))
+            groups.setdefault(name, []).append(result)
+        return groups
 
     def write(self, name: str, lines: Iterable[str]) -> None:
         """Replace a text file in the results folder."""

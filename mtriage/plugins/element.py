@@ -34,6 +34,8 @@ class SourceFile:
     """Why it cannot be read. It is then listed as failed."""
     companion: str | None = None
     """Why it is only to be kept, and not read. It is then listed as skipped."""
+    group: str | None = None
+    """Files with the same group are compared and summed up together. By default, the selector's."""
 
 
 @dataclass(slots=True)
@@ -46,6 +48,7 @@ class Place:
     sampling: Sampling = field(default_factory=Sampling)
     page: int | None = None
     time: float | None = None
+    number: int | None = None
 
 
 @dataclass(slots=True)
@@ -63,6 +66,8 @@ class Element:
     def __init__(self, place: Place, state: Mapping[str, Any], view: View | None) -> None:
         self._place, self._state, self._view = place, state, view
         self.page, self.time = place.page, place.time
+        self.number = place.number
+        """Its place among the pages or chosen frames of its file, from 1."""
         self.width: int = state.get("width", 0)
         self.height: int = state.get("height", 0)
         self.named = False

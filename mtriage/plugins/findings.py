@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import from_json, to_json
 
-from mtriage.errors import InputError
+from mtriage.errors import InputError, Skip
 from mtriage.media.boxes import Box
 
 
@@ -102,8 +102,14 @@ class Findings(Model):
     summary: list[Sentence] = []
     data: Data = {}
     files: Files = {}
+    copies_file: bool = False
+    """Whether the element's own file is copied among the step's files."""
     children: Files = {}
     """Files that go through the rest of the chain as elements, in place of this one."""
+
+
+Verdict = Skip | dict[str, Any] | None
+"""What comparing a group says of one element: drop it, add to the step's data, or nothing."""
 
 
 def as_findings(returned: object) -> Findings:

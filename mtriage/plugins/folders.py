@@ -4,28 +4,21 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import translate
-from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from mtriage.errors import SetupError
 from mtriage.plugins.base import Selector
 from mtriage.plugins.element import Sampling, SourceFile
-from mtriage.plugins.options import ExistingPath, Options
+from mtriage.plugins.options import ExistingPath, Options, Rate, fixed_part
 from mtriage.store.captures import CAPTURES
 from mtriage.store.database import PRIVATE_FOLDER
 from mtriage.store.originals import FOLDER
 
 LITTER = {"thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information", "@eadir"}
 """What operating systems leave in folders, besides names that start with a dot."""
-
-
-def fraction(value: object) -> object:
-    if isinstance(value, str) and re.fullmatch(r"\d+ */ *[1-9]\d*", value):
-        return float(Fraction(value.replace(" ", "")))
-    return value
 
 
 class FolderOptions(Options):
@@ -35,7 +28,9 @@ class FolderOptions(Options):
     """Take only files that match one of these patterns, such as '*.pdf' or 'day1/*'."""
     exclude: list[str] = []
     """Leave out files and folders that match one of these patterns."""
-    rate: Annotated[float | None, BeforeValidator(fraction), Field(gt=0)] = None
+    aggregate: bool = False
+    """Make all the files one group, for steps that compare or sum up a group."""
+    rate: Rate | None = None
     """Frames to take from each second of a video, such as 2 or 1/10. By default, one for each sheet."""
     every: int | None = Field(None, gt=0)
     """Take every nth frame of a video."""
@@ -52,7 +47,8 @@ def matcher(patterns: list[str]) -> re.Pattern[str] | None:
     spelt = (
         pattern.replace("\\", "/").removeprefix("./").removeprefix("**/").rstrip("/") for pattern in patterns
     )
-    forms = [form for p in spelt for end in (p, f"{p}/*") for form in (end, f"*/{end}")]
+    literal = (form for pattern in spelt for form in {pattern, pattern.replace("[", "[[]")})
+    forms = [form for p in literal for end in (p, f"{p}/*") for form in (end, f"*/{end}")]
     forms += [form.replace("/**/", "/") for form in forms if "/**/" in form]
     return re.compile("|".join(map(translate, forms)), re.IGNORECASE) if forms else None
 
@@ -65,6 +61,10 @@ class FolderSelector(Selector):
     @property
     def sampling(self) -> Sampling:
         return Sampling(self.options.rate, self.options.every)
+
+    @property
+    def group(self) -> str | None:
+        return fixed_part(self.options.source).name if self.options.aggregate else None
 
     def check(self) -> list[str]:
         if self.options.source == self.folder:

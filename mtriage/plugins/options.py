@@ -1,13 +1,15 @@
 """What a plugin's options are made of."""
 
 import glob
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from fractions import Fraction
 from pathlib import Path
 from types import UnionType
 from typing import Annotated, Union, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 from pydantic.fields import FieldInfo
 
 
@@ -15,6 +17,11 @@ class Options(BaseModel):
     """Subclass this with one field an option. A field's docstring is its help."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+
+
+def canonical(name: str) -> str:
+    """The same for a name in any letter case, with or without spaces, `_` and `-`."""
+    return re.sub("[-_ ]", "", name).lower()
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
@@ -47,6 +54,16 @@ Location = Annotated[Path, AfterValidator(locate)]
 """A path that starts at the config file, with `~` expanded."""
 
 ExistingPath = Annotated[Location, AfterValidator(must_exist)]
+
+
+def fraction(value: object) -> object:
+    if isinstance(value, str) and re.fullmatch(r"\d{1,9} */ *[1-9]\d{0,8}", value):
+        return float(Fraction(value.replace(" ", "")))
+    return value
+
+
+Rate = Annotated[float, BeforeValidator(fraction), Field(gt=0)]
+"""So many a second, as in 2, 0.5 or 1/10."""
 
 
 def holds_a_path(field: FieldInfo) -> bool:

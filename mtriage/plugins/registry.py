@@ -13,10 +13,19 @@ import pluggy
 from mtriage.errors import SetupError, describe
 from mtriage.plugins.base import Analyser, Plugin, Selector
 from mtriage.plugins.code import import_source
-from mtriage.plugins.options import Options, nearest
+from mtriage.plugins.options import Options, canonical, nearest
 
 hookspec = pluggy.HookspecMarker("mtriage")
 Kind = TypeVar("Kind", bound=Plugin)
+INSTEAD = {
+    "twitter": "`url` with the addresses of the posts",
+    "fourchan": "`url` with the addresses of the attachments",
+    "torchhub": "`yolo` with an ultralytics detector as its `model`, or `classify`",
+    "pytorchfasterrcnn": "`yolo` with an ultralytics detector as its `model`",
+    "protestspretrained": "`classify` with the network, exported to ONNX, as its `model`",
+    "twinttogephi": "`mtriage export --format csv`, which Gephi imports",
+}
+"""Components of Forensic Architecture's mtriage that have no counterpart of the same name."""
 
 
 class Hooks:
@@ -24,10 +33,6 @@ class Hooks:
     def register_plugins(self) -> Iterable[type[Plugin]]:
         """Return selector and analyser classes. Runs in the main process."""
         raise NotImplementedError
-
-
-def canonical(name: str) -> str:
-    return re.sub("[-_ ]", "", name).lower()
 
 
 def kind_of(plugin: type[Plugin]) -> str:
@@ -101,6 +106,10 @@ class Registry:
         for point, problem in self.broken.items():
             if canonical(point) == canonical(name):
                 raise SetupError(problem)
+        if instead := INSTEAD.get(canonical(name)):
+            raise SetupError(
+                f"{name} is a component of the original mtriage that this one lacks; use {instead}"
+            )
         wanted = kind.__name__.lower()
         if alike:
             raise SetupError(f"{name} is no {wanted}: it is one of the {kind_of(alike[0])}s")

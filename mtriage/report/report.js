@@ -83,8 +83,8 @@ function showMore(count = PAGE) {
 function filter() {
   const wanted = Object.fromEntries(new FormData(filters));
   const terms = wanted.words.toLowerCase().split(/\s+/);
-  matching = overlays.filter(({ id, source, day, detections }) =>
-    terms.every((term) => id.toLowerCase().includes(term)) &&
+  matching = overlays.filter(({ id, source, day, detections, data = {} }) =>
+    terms.every((term) => [id, ...Object.values(data).map(({ text }) => text ?? "")].join(" ").toLowerCase().includes(term)) &&
     source.startsWith(wanted.folder) &&
     day >= wanted.from && (!wanted.to || day <= wanted.to) &&
     (!wanted.doubt || detections.some((found) => found.uncertain) === (wanted.doubt === "some")) &&

@@ -11,7 +11,8 @@ from PIL import Image, ImageDraw
 from pydantic_core import to_json
 
 from mtriage.config.document import Document
-from mtriage.config.workflow import Overrides, Workflow, load_workflow
+from mtriage.config.loading import Overrides, load_workflow
+from mtriage.config.workflow import Workflow, as_written
 from mtriage.engine.chain import Chain
 from mtriage.engine.intake import job_for
 from mtriage.engine.pool import ProcessPool
@@ -29,9 +30,8 @@ from mtriage.store.captures import keep_capture
 def stored_workflow(folder: Path, source: Path) -> Workflow:
     with closing(Cache(folder)) as cache:
         config = cache.config()
-    for step in config["analyse"]:
-        del step["gives"]
-    config |= {"folder": str(folder), "cluster": None, "tls": None}
+    config |= {"folder": str(folder), "cluster": None, "tls": None, "elements_in": None}
+    config["analyse"] = [as_written(step) for step in config["analyse"]]
     config["select"] = {"name": "local", "runtime": "local", "config": {"source": str(source)}}
     return load_workflow(Document("the folder's config", to_json(config), folder), Overrides(), Registry())
 
@@ -65,7 +65,7 @@ class Reader:
             cache.run = cache.latest_run()
             job = job_for(name, file, chain.route(0), Sampling(), cache)
             cache.commit()
-            Scheduler(chain, cache, pool, "captures", since=0).run([job], lambda tally: None)
+            Scheduler(chain, cache, pool, since=0).run([job], lambda tally: None)
             return cache.results_of(name)
 
     def read(self, content: bytes, keep: dict[str, Any] | None = None) -> Result:

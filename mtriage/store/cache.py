@@ -2,8 +2,9 @@
 
 import json
 import os
+import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,12 @@ MIGRATIONS = [
     CREATE TABLE published (
         path TEXT PRIMARY KEY, file TEXT NOT NULL, state TEXT NOT NULL, run INTEGER NOT NULL
     );
-    CREATE INDEX published_by_file ON published (file)
+    CREATE INDEX published_by_file ON published (file);
+    CREATE TABLE stages (name TEXT PRIMARY KEY, stage TEXT NOT NULL);
+    CREATE TABLE selected (
+        selector TEXT NOT NULL, file TEXT NOT NULL, run INTEGER NOT NULL, path BLOB NOT NULL,
+        facts BLOB NOT NULL, PRIMARY KEY (selector, file)
+    ) WITHOUT ROWID
     """
 ]
 CLOCK_TICK = 2
@@ -89,16 +95,18 @@ class Cache:
     def keep_blobs(self, blobs: dict[str, bytes]) -> None:
         self.connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", blobs.items())
 
-    def publish(self, file: str, relative: str, digest: str) -> Path:
-        """Put a blob in the folder, for as long as the results of `file` refer to it."""
+    def publish(self, file: str, relative: str, digest: str, origin: Path | None = None) -> Path:
+        """Put a blob, or a copy of `origin`, in the folder, while the results of `file` refer to it."""
         path = self.folder / relative
         known = self.connection.execute("SELECT state FROM published WHERE path = ?", [relative]).fetchone()
         if not path.exists() or known != (state := f"{digest} {stamp_of(path.stat())}",):
-            (content,) = self.connection.execute(
-                "SELECT content FROM blobs WHERE digest = ?", [digest]
-            ).fetchone()
             with replacing(path, durable=False) as output:
-                output.write(content)
+                if origin:
+                    with origin.open("rb") as source:
+                        shutil.copyfileobj(source, output)
+                else:
+                    query = "SELECT content FROM blobs WHERE digest = ?"
+                    output.write(self.connection.execute(query, [digest]).fetchone()[0])
             state = f"{digest} {stamp_of(path.stat())}"
         self.connection.execute(
             "REPLACE INTO published VALUES (?, ?, ?, ?)", (relative, file, state, self.run)
@@ -113,16 +121,48 @@ class Cache:
         values = bytes(path), day, json.dumps(result), to_json(weak)
         self.connection.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", keys + values)
 
-    def sweep(self, files: Iterable[str] | None = None) -> None:
+    def keep_selected(self, selector: str, file: str, path: Path, facts: list[Any]) -> None:
+        row = selector, file, self.run, bytes(path), to_json(facts)
+        self.connection.execute("REPLACE INTO selected VALUES (?, ?, ?, ?, ?)", row)
+
+    def selected(self, selector: str) -> Iterator[tuple[str, Path, list[Any]]]:
+        query = "SELECT file, path, facts FROM selected WHERE selector = ?"
+        for file, path, facts in self.connection.execute(query, [selector]):
+            yield file, Path(os.fsdecode(path)), from_json(facts)
+
+    def keep_stages(self, stages: dict[str, Any]) -> None:
+        rows = [(name, json.dumps(stage)) for name, stage in stages.items()]
+        self.connection.executemany("REPLACE INTO stages VALUES (?, ?)", rows)
+
+    def stages(self) -> dict[str, Any]:
+        return {name: json.loads(stage) for name, stage in self.connection.execute("SELECT * FROM stages")}
+
+    def withdraw(self, relative: str) -> None:
+        """Remove a file, and the folders that this leaves empty."""
+        (self.folder / relative).unlink(missing_ok=True)
+        with suppress(OSError):
+            for parent in Path(relative).parents[:-1]:
+                (self.folder / parent).rmdir()
+
+    def is_renamed(self, relative: str, file: str) -> bool:
+        """Whether the file is current in another letter case, which some file systems take for the same."""
+        query = "SELECT path FROM published WHERE file = ? AND run = ? AND path = ? COLLATE NOCASE"
+        twins = self.connection.execute(query, (file, self.run, relative))
+        old = self.folder / relative
+        return old.exists() and any(old.samefile(self.folder / twin) for (twin,) in twins)
+
+    def sweep(self, selector: str, files: Iterable[str] | None, spared: Callable[[str], bool]) -> None:
         """Remove what this pass has not renewed: for the given files, or for all."""
         where = "run < ?" if files is None else "run < ? AND file = ?"
         for values in [[self.run]] if files is None else ([self.run, file] for file in files):
-            for (relative,) in self.connection.execute(f"SELECT path FROM published WHERE {where}", values):
-                (self.folder / relative).unlink(missing_ok=True)
-                with suppress(OSError):
-                    for parent in Path(relative).parents[:-1]:
-                        (self.folder / parent).rmdir()
-            self.connection.execute(f"DELETE FROM published WHERE {where}", values)
+            stale = self.connection.execute(f"SELECT path, file FROM published WHERE {where}", values)
+            for relative, file in [row for row in stale if not spared(row[0])]:
+                if not self.is_renamed(relative, file):
+                    self.withdraw(relative)
+                self.connection.execute("DELETE FROM published WHERE path = ?", [relative])
+            self.connection.execute(
+                f"DELETE FROM selected WHERE {where} AND selector = ?", [*values, selector]
+            )
             self.connection.execute(f"DELETE FROM results WHERE {where}", values)
 
     def rows(self, columns: str) -> Iterator[Any]:

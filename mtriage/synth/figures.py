@@ -111,7 +111,9 @@ class Hand:
                 ends = (locate(line, share + side * 0.55 / count)[0] for side in (-1, 1))
                 marks.append(geometry.spline(path([next(ends), apex, next(ends)])))
             else:
-                marks.append(path([here - half, apex, here + half] if ticks.shape == "tooth" else [here, apex]))
+                marks.append(
+                    path([here - half, apex, here + half] if ticks.shape == "tooth" else [here, apex])
+                )
         return marks
 
     def tip(self, line: Path, kind: str) -> list[Path]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from random import Random
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from mtriage.datasets.yolo import Labelled, read_split
 from mtriage.errors import SetupError
@@ -12,7 +11,7 @@ from mtriage.evaluation.metrics import Figures, Guess, Page, Scores, match, scor
 from mtriage.media import ink, perspective
 from mtriage.media.boxes import Box, transformed
 from mtriage.media.decode import read_picture
-from mtriage.pack import fusion
+from mtriage.pack import fusion, stacking
 from mtriage.pack.catalogue import Catalogue
 from mtriage.pack.fusion import Calibration, Weighed
 from mtriage.pack.letters import read_letters
@@ -103,10 +102,7 @@ def fit(catalogue: Catalogue, predicted: Predicted, lone: Predicted) -> Calibrat
     ]
     if min(sum(right), len(right) - sum(right)) >= FEWEST_OF_EACH:
         rows = [one.features for _, weighed in predicted + lone for one in weighed]
-        names = [name for name in rows[0] if name != "bias"]
-        model = LogisticRegression(C=3).fit([[row[name] for name in names] for row in rows], right)
-        fitted = dict(zip([*names, "bias"], [*model.coef_[0], *model.intercept_], strict=True))
-        calibration.weights = {name: round(float(weight), 3) for name, weight in fitted.items()}
+        calibration.weights = stacking.fit({name: [row[name] for row in rows] for name in rows[0]}, right)
     if members := [
         (one, label_is_right is not None)
         for page, weighed in predicted + lone

@@ -1,0 +1,1 @@
+"""Commands that measure the product. The docs hold their figures."""

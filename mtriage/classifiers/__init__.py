@@ -1,0 +1,1 @@
+"""Classifiers of whole pictures, and the bench that compares them."""

@@ -1,0 +1,118 @@
+"""The selector `url`, through the real yt-dlp, against a server on loopback."""
+
+import json
+import os
+import shutil
+import threading
+from datetime import UTC, datetime
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from conftest import ROOT, labels
+from mtriage_selectors.url import Youtube, YoutubeOptions
+from test_video import counting, film
+
+from mtriage import SetupError
+
+
+class Handler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def copyfile(self, source, output):
+        self.server.asked.append((self.path, self.headers["Range"]))
+        output.write(source.read(self.server.cut))
+
+
+@pytest.fixture
+def site(tmp_path):
+    root = tmp_path / "site"
+    for year in (2020, 2022):
+        (root / str(year)).mkdir(parents=True)
+        clip = film(root / f"{year}/clip.mp4", counting(year - 2010))
+        os.utime(clip, (datetime(year, 6, 1, tzinfo=UTC).timestamp(),) * 2)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=root)) as server:
+        server.root, server.asked, server.cut = root, [], None
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_items_are_fetched_once_with_their_metadata_and_a_dead_link_fails_alone(project, site):
+    listed = f"# Mine\r\n{site.url}/2020/clip.mp4\r\n\r\n{site.url}/2022/clip.mp4 \r\n{site.url}/gone.mp4\r\n"
+    (project.root / "list.txt").write_text(listed, "utf-8-sig")
+    project.configure(["frames", "flatten"], "url", {"source": "list.txt"})
+    assert project.command("run", "config.yml", "--dry-run")[0] == 0
+    assert (site.asked, project.out.exists()) == ([], False)
+
+    assert project.run() == {"done": 3, "failed": 1}
+    assert "404" in project.results()[f"{site.url}/gone.mp4"]["reason"]
+    kept = {path.read_bytes() for path in project.out.glob("url/data/*/*.mp4")}
+    assert kept == {path.read_bytes() for path in site.root.glob("*/clip.mp4")}
+    facts = [json.loads(path.read_text()) for path in project.out.glob("url/derived/flatten/*/preds.json")]
+    assert sorted((one["title"], one["upload_date"]) for one in facts) == [
+        ("clip", "20200601"),
+        ("clip", "20220601"),
+    ]
+    site.asked.clear()
+    assert (project.run(), site.asked) == ({"reused": 3, "failed": 1}, [])
+
+
+def test_a_feed_is_narrowed_by_date(project, site):
+    items = "".join(
+        f'<item><title>Of {y}</title><enclosure url="{site.url}/{y}/clip.mp4"/></item>' for y in (2020, 2022)
+    )
+    (site.root / "feed.xml").write_text(
+        f'<?xml version="1.0"?><rss><channel><title>F</title>{items}</channel></rss>'
+    )
+    project.configure([], "url", {"source": f"{site.url}/feed.xml", "uploaded_after": 20210101})
+    assert project.run() == {"done": 1}
+    assert [result["provenance"]["title"] for result in project.results().values()] == ["Of 2022"]
+    assert project.run("url.uploaded_after=2019-01-01", "url.uploaded_before=2021-01-01T00:00:00Z") == {
+        "done": 1
+    }
+    assert [result["provenance"]["title"] for result in project.results().values()] == ["Of 2020"]
+
+
+def test_a_broken_transfer_is_never_analysed_and_is_taken_up_again(project, site):
+    project.configure([], "url", {"source": f"{site.url}/2020/clip.mp4"})
+    site.cut = 1100
+    assert project.run() == {"failed": 1}
+    site.cut, site.asked[:] = None, []
+    assert project.run() == {"done": 1}
+    assert any(wanted for _, wanted in site.asked)
+    assert (
+        next(project.out.glob("url/data/*/*.mp4")).read_bytes() == (site.root / "2020/clip.mp4").read_bytes()
+    )
+
+
+def test_the_ready_config_reads_a_picture_on_the_web(project, site, samples):
+    shutil.copy(samples / "withdrawal.png", site.root)
+    arguments = "--source", f"{site.url}/withdrawal.png", "--folder", "out"
+    assert project.command("run", ROOT / "configs/url.yml", *arguments)[0] == 0
+    (result,) = project.results().values()
+    assert "disrupt" in labels(result)
+
+
+def test_only_web_addresses_are_taken(project):
+    project.configure([], "url", {"source": f"file://{project.config}"})
+    with pytest.raises(SetupError, match="not an http or https address"):
+        project.workflow()
+
+
+def test_a_youtube_config_becomes_searches(project):
+    options = {
+        "search_term": "tank",
+        "uploaded_after": "2015-05-01T00:00:00Z",
+        "uploaded_before": "2015-05-03T00:00:00Z",
+    }
+    assert Youtube(YoutubeOptions(**options)).addresses() == [
+        "ytsearch50:tank after:2015-04-30 before:2015-05-04"
+    ]
+    project.config.write_text(
+        json.dumps({"folder": "out", "select": {"name": "Youtube", "config": options | {"daily": True}}})
+    )
+    status, output = project.command("run", "config.yml", "--dry-run")
+    assert (status, output.count("ytsearch50:tank")) == (0, 2)
