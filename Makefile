@@ -3,6 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 IMAGES ?= ../shared/data/overlays/val/images
 ROUNDS ?= 3
+# Packages are installed without bytecode, so Python must be free to cache what is used.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint reference bench
 

@@ -124,8 +124,8 @@ class KerasPretrained(Classify):
 
     @property
     def settings(self) -> ClassifyOptions:
-        return ClassifyOptions.model_construct(
-            **dict(self.options) | {"model": KERAS_MODELS[self.options.model]}
+        return ClassifyOptions.model_validate(
+            dict(self.options) | {"model": KERAS_MODELS[self.options.model]}
         )
 
     def finish(self, batch: Batch) -> None:

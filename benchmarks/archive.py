@@ -52,9 +52,8 @@ def main(results: Path) -> None:
         folder = shutil.copytree(results, Path(scratch, "archive"))
         multiply(folder)
         for query in ("ambush and attack and not block", "support by fire"):
-            print(
-                f"search {query}: {median(seconds('mtriage', 'search', folder, query) for _ in range(5)):.2f} s"
-            )
+            taken = median(seconds("mtriage", "search", folder, query) for _ in range(5))
+            print(f"search {query}: {taken:.2f} s")
         taken = seconds("mtriage", "export", folder, "--format", "csv", "--output", folder / "all.csv")
         print(f"export csv: {taken:.2f} s")
         taken = median(first_screen(folder / "report.html") for _ in range(3))

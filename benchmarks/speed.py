@@ -50,9 +50,8 @@ def main(images: Path, rounds: int) -> None:
     print(f"{len(pages)} pages, median of {rounds}")
     for (suffix, line), taken in times.items():
         total, ours = median(taken), median(times[suffix, "Ours"])
-        print(
-            f"{suffix}  {line:19}{total:7.1f} s{1000 * total / len(pages):7.0f} ms a page{total / ours:6.2f} x ours"
-        )
+        each = 1000 * total / len(pages)
+        print(f"{suffix}  {line:19}{total:7.1f} s{each:7.0f} ms a page{total / ours:6.2f} x ours")
 
 
 if __name__ == "__main__":

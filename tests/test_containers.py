@@ -11,10 +11,12 @@ import sysconfig
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import CHAIN, ROOT, Project, wait_for
 from hypothesis import given
 from hypothesis import strategies as st
+from test_video import film
 
 from mtriage import InputError, SetupError
 from mtriage.containers import engine, images, wire
@@ -64,6 +66,14 @@ def test_the_whole_chain_gives_the_same_results_in_containers(project, samples):
             [(project.out / name).read_text() for name in ("results.jsonl", "summary.md", "report.html")]
         )
     assert outputs[0] == outputs[1]
+
+
+def test_sampling_comparing_and_closing_files_cross_into_a_container(project):
+    film(project.source / "a.mp4", [np.tri(48, 64, dtype=np.uint8) * 255] * 30)
+    project.configure(["Frames", "ImageDedup", "Rank"], "Local", {"aggregate": True}, runtime="docker")
+    assert "1 done, 0 reused, 2 skipped" in project.command()[1]
+    assert (project.out / "Local/derived/Frames/a.mp4/0003.bmp").exists()
+    assert (project.out / "Local/derived/Rank/in/preds.json").read_text() == '{"labels": {}}'
 
 
 def test_a_container_is_locked_down_and_lives_for_the_run(project):

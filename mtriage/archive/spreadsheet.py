@@ -37,7 +37,8 @@ def write_csv(path: Path, results: Callable[[], Iterator[Result]]) -> None:
         for result in results():
             said = {sentence.get("detection"): sentence["text"] for sentence in result.get("summary", [])}
             values = own_values(result)
-            for index, found in enumerate(result["detections"] or [{}]):
+            detections: list[Result] = result["detections"] or [{}]
+            for index, found in enumerate(detections):
                 row = [
                     *map(result.get, OF_ELEMENT),
                     *map(found.get, OF_DETECTION),

@@ -104,6 +104,6 @@ class Exported:
         seen = ImageOps.fit(shrunk(picture, max(self.height, self.width)), (self.width, self.height)).convert(
             self.mode
         )
-        pixels = (np.atleast_3d(seen) / 255 - self.mean) / self.std
+        pixels = (np.atleast_3d(np.asarray(seen)) / 255 - self.mean) / self.std
         pixels = pixels if self.channels_last else pixels.transpose(2, 0, 1)
         return as_chances(self.network(pixels[None].astype(np.float32, order="C")).ravel())

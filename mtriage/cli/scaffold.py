@@ -8,7 +8,8 @@ from jinja2 import Template
 
 from mtriage.cli.console import say
 from mtriage.errors import SetupError
-from mtriage.plugins.registry import Registry, canonical
+from mtriage.plugins.options import canonical
+from mtriage.plugins.registry import Registry
 
 
 def write_plugin(kind: str, name: str) -> None:
