@@ -1,7 +1,10 @@
 import re
+import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 from mtriage import (
@@ -83,11 +86,12 @@ def sentence(found: Detection, element: Element, explain: bool) -> str:
     return text
 
 
+@lru_cache(maxsize=10_000)
 def as_text(text: str) -> str:
     return MARKDOWN.sub(lambda match: f"\\{match[0]}", " ".join(text.splitlines()))
 
 
-def overview_of(batch: Batch) -> tuple[list[str], dict[str, str]]:
+def overview_of(batch: Iterable[Result]) -> tuple[list[str], dict[str, str]]:
     """Paragraphs on the archive, and the pack that each label came from."""
     statuses: Counter[str] = Counter()
     sure: Counter[str] = Counter()
@@ -144,15 +148,18 @@ class PlanSummary(Analyser):
         return Findings(summary=sentences)
 
     def finish(self, batch: Batch) -> Overview:
-        paragraphs, packs = overview_of(batch)
+        # The overview comes first and is known last. Going through the batch is the slow part, so do it once.
+        with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=batch.folder) as sections:
 
-        def lines() -> Iterator[str]:
-            yield "# Plans\n"
-            yield "\n\n".join(map(as_text, paragraphs))
-            for result in batch:
-                yield from section(result)
+            def noted() -> Iterator[Result]:
+                for result in batch:
+                    sections.write("\n".join(section(result)) + "\n")
+                    yield result
 
-        batch.write("summary.md", lines())
+            paragraphs, packs = overview_of(noted())
+            sections.seek(0)
+            head = "# Plans\n", "\n\n".join(map(as_text, paragraphs))
+            batch.write("summary.md", chain(head, (line[:-1] for line in sections)))
         drawings: dict[str, str] = {}
         for folder in set(packs.values()):
             with suppress(SetupError):  # A correction may outlive the pack that it names.

@@ -26,6 +26,8 @@ CHAIN = ["threshold", "yolo", "ocr", "plan-summary"]
 REGISTRY = Registry()
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared/data")
 
+os.environ["OMP_NUM_THREADS"] = "1"  # Tests run side by side, and torch's idle threads spin.
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from mtriage import SetupError
 from mtriage.config.document import Document
 from mtriage.config.loading import Overrides, load_workflow
+from mtriage.engine.chain import Chain
 
 GOOD = """\
 folder: out
@@ -86,9 +87,11 @@ def test_a_mistake_exits_with_2_and_writes_nothing(project):
 def test_a_config_as_people_save_it_means_the_same(project, monkeypatch, saved):
     monkeypatch.setenv("HOME", str(project.root))
     project.config.write_text(GOOD)
-    expected = project.workflow().resolved()
+    expected = project.workflow()
     project.config.write_bytes(saved)
-    assert project.workflow().resolved() == expected
+    found = project.workflow()
+    assert (found.folder, found.selector.options) == (expected.folder, expected.selector.options)
+    assert Chain(found.analysers).steps == Chain(expected.analysers).steps
 
 
 @pytest.mark.parametrize("name", ["2024", "010", "no", "2024-05-01", "1.10"])

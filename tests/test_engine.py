@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from mtriage import SetupError
+from mtriage.engine.pool import core_count
 from mtriage.store import cache
 from mtriage.store.files import portable
 
@@ -214,11 +215,15 @@ def test_workers_share_the_cores(project):
     project.picture("a.png")
     project.command("run", "config.yml", "--workers", os.cpu_count())
     assert project.results()["a.png"]["data"]["count"]["threads"] == [1, "1"]
+    project.command("run", "config.yml", "--force")
+    assert project.results()["a.png"]["data"]["count"]["threads"] == [core_count(), "1"], "when it is alone"
 
 
 def test_steps_before_the_pixels_see_the_file_and_later_ones_its_pages(project):
     size = project.plugin("size", "return Findings(data={'suffix': element.path.suffix})", needs=())
-    groups = "def finish(self, batch): batch.write('groups.txt', (str(len(g)) for g in batch.groups()))"
+    groups = (
+        "def finish(self, batch): batch.write('groups.txt', (str(len(g)) for g in batch.groups().values()))"
+    )
     project.configure([size, project.plugin("shade", SHADE, extra=groups)])
     pages = [Image.new("L", (30, 20), shade) for shade in range(11)]
     pages[0].save(project.source / "book.tif", save_all=True, append_images=pages[1:])

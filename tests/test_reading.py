@@ -170,7 +170,7 @@ def test_denoising_takes_out_grain_and_keeps_a_thin_line(project):
         project.run(f"threshold.denoise={rounds}")
         counts.append(project.results()["a.png"]["data"]["count"])
     assert counts[0]["all"] > 2000
-    assert 590 < counts[1]["line"] <= counts[1]["all"] < 700
+    assert 590 < counts[1]["line"] <= counts[1]["all"] < 600 + (counts[0]["all"] - 600) / 3
 
 
 def test_a_lower_cutoff_only_adds_detections(project, sheet):

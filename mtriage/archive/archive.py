@@ -31,7 +31,11 @@ SAME_SYMBOL, SAME_PLACE = 0.5, 0.75
 class Entry(NamedTuple):
     result: Result
     day: str
-    path: Path
+    path_bytes: bytes
+
+    @property
+    def path(self) -> Path:
+        return Path(os.fsdecode(self.path_bytes))
 
 
 def is_overruled(found: dict[str, Any], judged: list[Detection]) -> bool:
@@ -123,10 +127,10 @@ class Archive:
     def entries(self, summed_up: bool = True) -> Iterator[Entry]:
         corrections = self.corrections.current()
         for line, day, path in self.cache.rows("result, day, path"):
-            result, file = from_json(line), Path(os.fsdecode(path))
-            if revision := corrections.get(result.get("content")):
-                result = self.revised(result, revision[1], file, summed_up)
-            yield Entry(result, day, file)
+            entry = Entry(from_json(line), day, path)
+            if revision := corrections.get(entry.result.get("content", "")):
+                entry = entry._replace(result=self.revised(entry.result, revision[1], entry.path, summed_up))
+            yield entry
 
     def results(self) -> Iterator[Result]:
         return (entry.result for entry in self.entries())

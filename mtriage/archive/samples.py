@@ -55,7 +55,8 @@ class Samples:
 
     def __iter__(self) -> Iterator[Sample]:
         checked = None
-        for result, _, path in self.entries():
+        for entry in self.entries():
+            result, path = entry.result, entry.path
             try:
                 if path != checked and digest_of(path) != result["content"][:64]:
                     raise InputError("the file has changed since it was read; run again first")

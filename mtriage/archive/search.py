@@ -1,5 +1,6 @@
 """Finds overlays by their tasks, paths and text."""
 
+import os
 from typing import Any
 
 from mtriage.archive.archive import Archive
@@ -26,7 +27,11 @@ def search(archive: Archive, text: str) -> tuple[list[dict[str, Any]], list[str]
             row: dict[str, Any] = {
                 key: result[key] for key in ("id", "source", "page", "time") if key in result
             }
-            row |= {"path": path, "tasks": dict(reversed(scores.items())), "corrected": "corrected" in result}
+            row |= {
+                "path": os.fsdecode(path),
+                "tasks": dict(reversed(scores.items())),
+                "corrected": "corrected" in result,
+            }
             rows.append((Subject(folded(result["id"]), scores, text_of(result)), row))
             labels.update(scores)
     query = Query(text, labels)

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -71,20 +72,23 @@ def run(
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
 ) -> None:
     """Run a workflow: a selector and a chain of analysers."""
-    from mtriage.cli import running
-    from mtriage.config.document import Document
-    from mtriage.config.loading import Overrides, load_workflow
-    from mtriage.engine.run import Settings
-    from mtriage.plugins.registry import Registry
+    from mtriage.engine.spawning import Spawned
 
-    flags: dict[str, object] = {"folder": folder, "runtime": runtime, "gpu": gpu, "cluster": cluster}
-    workflow = load_workflow(Document.read(config), Overrides(source, settings or (), flags), Registry())
-    if dry_run:
-        running.rehearse(workflow)
-    elif watch:
-        running.watch(workflow, Settings(workers, force, debug))
-    else:
-        raise typer.Exit(running.run_and_report(workflow, Settings(workers, force, debug)))
+    with nullcontext() if dry_run or debug or cluster else closing(Spawned(threads=1)) as spare:
+        from mtriage.cli import running
+        from mtriage.config.document import Document
+        from mtriage.config.loading import Overrides, load_workflow
+        from mtriage.engine.run import Settings
+        from mtriage.plugins.registry import Registry
+
+        flags: dict[str, object] = {"folder": folder, "runtime": runtime, "gpu": gpu, "cluster": cluster}
+        workflow = load_workflow(Document.read(config), Overrides(source, settings or (), flags), Registry())
+        if dry_run:
+            running.rehearse(workflow)
+        elif watch:
+            running.watch(workflow, Settings(workers, force, debug, spare))
+        else:
+            raise typer.Exit(running.run_and_report(workflow, Settings(workers, force, debug, spare)))
 
 
 @app.command()

@@ -176,7 +176,7 @@ class Document:
         kind, given = error["type"], self.spellings.get(at, error["input"])
         if kind in ("extra_forbidden", "invalid_key"):
             key, keys = str(error["loc"][-1]), list(model.model_fields)
-            hint = nearest(key, keys) or nearest(key, field_names(model))
+            hint = nearest(key, keys if len(error["loc"]) == 1 else ()) or nearest(key, field_names(model))
             listed = f"; the keys are {', '.join(keys)}" if keys else "; this takes no keys"
             self.fail(
                 at, f"unknown key {key}{hint or (listed if len(error['loc']) == 1 else '')}", named=False

@@ -1,19 +1,14 @@
 """Runs tasks in worker processes, any of which may hang or die."""
 
-import multiprocessing
-import os
-import signal
-import threading
 import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
 import cv2
 
 from mtriage.engine.chain import Step
+from mtriage.engine.spawning import STARTING, Spawned
 from mtriage.engine.tasks import Outcome, Task
 from mtriage.engine.worker import Worker
 
@@ -21,9 +16,6 @@ MOST_PIXELS_AT_ONCE = 600_000_000
 BUNDLE_SECONDS = 0.05
 """Quick tasks travel in bundles of about this much work, or the messages would cost more than they."""
 LARGEST_BUNDLE = 256
-STARTING = -99
-STARTING_ONE = threading.Lock()
-THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_THREAD_LIMIT"
 
 
 def core_count() -> int:
@@ -31,28 +23,21 @@ def core_count() -> int:
     return cv2.getNumberOfCPUs()
 
 
-def serve(connection: Connection, steps: list[Step], threads: int, elsewhere: bool, pulse: Any) -> None:
-    """A worker process. `pulse` is shared: the task's number, the step, and a count of progress."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    cv2.setNumThreads(threads)
-
-    def follow_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
+def serve(connection: Connection, pulse: Any) -> None:
+    """A worker process."""
 
     def alive(step: int) -> None:
         pulse[1] = step
         pulse[2] += 1
 
-    threading.Thread(target=follow_parent, daemon=True).start()
-    worker = Worker(steps, alive, elsewhere=elsewhere)
+    worker = None
     while True:
         try:
-            tasks = connection.recv()
+            recipe, threads, tasks = connection.recv()
         except (EOFError, OSError):
             return
+        worker = worker or Worker(recipe[0], alive, elsewhere=recipe[1])
+        cv2.setNumThreads(threads)
         outcomes, sent = [], time.monotonic()
         for task in tasks:
             pulse[0] = task.number
@@ -62,38 +47,22 @@ def serve(connection: Connection, steps: list[Step], threads: int, elsewhere: bo
                 outcomes, sent = [], time.monotonic()
 
 
-@contextmanager
-def thread_limit(threads: int) -> Iterator[None]:
-    """Numeric libraries read these as they load, so a process must inherit them."""
-    before = {name: os.environ[name] for name in THREAD_VARIABLES if name in os.environ}
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)))
-    try:
-        yield
-    finally:
-        for name in THREAD_VARIABLES:
-            del os.environ[name]
-        os.environ.update(before)
-
-
 class Member:
     """One worker process, as the pool sees it."""
 
-    def __init__(self, steps: list[Step], threads: int, elsewhere: bool) -> None:
-        context = multiprocessing.get_context("spawn")
-        self.pulse = context.RawArray("q", [-1, STARTING, 0])
-        self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs, steps, threads, elsewhere, self.pulse))
-        with STARTING_ONE, thread_limit(threads):
-            self.process.start()
-        theirs.close()
+    def __init__(self, spawned: Spawned, steps: list[Step], elsewhere: bool) -> None:
+        self.pulse, self.connection, self.process = spawned.pulse, spawned.connection, spawned.process
+        self.stop = spawned.close
+        self.recipe: tuple[list[Step], bool] | None = steps, elsewhere
         self.tasks: dict[int, Task] = {}
         self.beats, self.since, self.sent = 0, time.monotonic(), time.monotonic()
         self.bundle = 1
 
-    def give(self, tasks: list[Task]) -> None:
+    def give(self, tasks: list[Task], threads: int) -> None:
         self.tasks = {task.number: task for task in tasks}
         self.since = self.sent = time.monotonic()
-        self.connection.send(tasks)
+        self.connection.send((self.recipe, threads, tasks))
+        self.recipe = None
 
     def take(self) -> list[Outcome]:
         outcomes: list[Outcome] = self.connection.recv()
@@ -109,18 +78,27 @@ class Member:
             self.beats, self.since = self.pulse[2], time.monotonic()
         return time.monotonic() - self.since - (60 if self.pulse[1] == STARTING else 0)
 
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.join()
-        self.connection.close()
-
 
 class ProcessPool:
-    """A pool `elsewhere` is one of several on a cluster's machine, whose software must match ours."""
+    """A pool `elsewhere` is one of several on a cluster's machine, whose software must match ours.
 
-    def __init__(self, steps: list[Step], size: int, timeout: float, elsewhere: bool = False) -> None:
-        self.steps, self.size, self.timeout, self.elsewhere = steps, size, timeout, elsewhere
-        self.threads = 1 if elsewhere else max(1, core_count() // size)
+    Without a `size` it has a worker for each core, and a task that is alone gets all the cores.
+    `spare` is a process with one thread that has had a head start.
+    """
+
+    def __init__(
+        self,
+        steps: list[Step],
+        size: int | None,
+        timeout: float,
+        elsewhere: bool = False,
+        spare: Spawned | None = None,
+    ) -> None:
+        self.steps, self.size, self.timeout, self.elsewhere = steps, size or core_count(), timeout, elsewhere
+        self.threads = 1 if elsewhere else max(1, core_count() // self.size)
+        # A container keeps the threads that it began with.
+        self.threads_alone = self.threads if size or any(step.remote for step in steps) else core_count()
+        self.spare = spare if self.threads == 1 else None
         self.members: list[Member] = []
         self.waiting: deque[Task] = deque()
 
@@ -139,7 +117,8 @@ class ProcessPool:
             if member is None:
                 if len(self.members) == self.size:
                     return
-                member = Member(self.steps, self.threads, self.elsewhere)
+                member = Member(self.spare or Spawned(self.threads), self.steps, self.elsewhere)
+                self.spare = None
                 self.members.append(member)
             tasks = [self.waiting.popleft()]
             while (
@@ -148,8 +127,9 @@ class ProcessPool:
                 and not (tasks[0].pixels or self.waiting[0].pixels)
             ):
                 tasks.append(self.waiting.popleft())
+            alone = len(tasks) == 1 and not (self.waiting or any(m.tasks for m in self.members))
             try:
-                member.give(tasks)
+                member.give(tasks, self.threads_alone if alone else self.threads)
             except OSError:  # It died while idle, through no fault of these tasks.
                 self.retire(member)
 

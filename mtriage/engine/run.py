@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from filelock import FileLock, Timeout
 
@@ -16,6 +16,7 @@ from mtriage.engine.chain import Chain
 from mtriage.engine.intake import Intake
 from mtriage.engine.pool import InProcess, ProcessPool, core_count
 from mtriage.engine.scheduler import Scheduler, Tally
+from mtriage.engine.spawning import Spawned
 from mtriage.engine.tasks import Executor
 from mtriage.errors import SetupError, SourceError, StoreError, describe
 from mtriage.store.cache import CACHE, Cache
@@ -33,6 +34,7 @@ class Settings:
     workers: int | None = None
     force: bool = False
     debug: bool = False
+    spare: Spawned | None = None
 
 
 @contextmanager
@@ -76,7 +78,7 @@ class Run:
     def __init__(self, workflow: Workflow, settings: Settings) -> None:
         workers = settings.workers or (None if workflow.config.in_parallel else 1)
         self.workflow = workflow
-        self.settings = Settings(workers, settings.force, settings.debug or workflow.config.dev)
+        self.settings = replace(settings, workers=workers, debug=settings.debug or workflow.config.dev)
         self.notes: list[str] = []
 
     def executor(self, chain: Chain) -> Executor:
@@ -87,8 +89,9 @@ class Run:
             from mtriage.engine.cluster import Cluster, Recipe
 
             return Cluster(Recipe(self.workflow.run, chain.steps, config.timeout), config)
-        most = MOST_GPU_WORKERS if any(step.device == "cuda" for step in chain.steps) else core_count()
-        return ProcessPool(chain.steps, self.settings.workers or min(core_count(), most), config.timeout)
+        on_gpu = any(step.device == "cuda" for step in chain.steps)
+        size = self.settings.workers or (min(core_count(), MOST_GPU_WORKERS) if on_gpu else None)
+        return ProcessPool(chain.steps, size, config.timeout, spare=self.settings.spare)
 
     @contextmanager
     def opened(self) -> Iterator["Run"]:

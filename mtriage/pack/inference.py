@@ -22,20 +22,31 @@ class Network:
     """How many crops to give it at once."""
 
     def __init__(self, path: Path, device: str = "cpu", content: bytes | None = None) -> None:
-        self.path, options = path, onnxruntime.SessionOptions()
-        # Whoever starts a process gives OpenCV that process's share of the cores.
-        options.intra_op_num_threads = cv2.getNumThreads()
+        self.path, self.provider, self.content = path, f"{device.upper()}ExecutionProvider", content
+        self.sessions: dict[int, onnxruntime.InferenceSession] = {}
+        self.input = self.session.get_inputs()[0]
+
+    @property
+    def session(self) -> onnxruntime.InferenceSession:
+        """Whoever hands out work gives OpenCV this process's share of the cores, which may change."""
+        if (threads := cv2.getNumThreads()) not in self.sessions:
+            self.sessions[threads] = self.open(threads)
+        return self.sessions[threads]
+
+    def open(self, threads: int) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False
         options.log_severity_level = 3
-        provider = f"{device.upper()}ExecutionProvider"
-        if provider in onnxruntime.get_available_providers():
-            self.session = onnxruntime.InferenceSession(
-                content or path, options, [provider], enable_fallback=False
-            )
-        if not hasattr(self, "session") or self.session.get_providers()[0] != provider:
-            raise SetupError(f"{path.name} needs onnxruntime-gpu to run on CUDA; or use the model's .pt file")
-        self.input = self.session.get_inputs()[0]
+        if self.provider in onnxruntime.get_available_providers():
+            model = self.content or self.path
+            session = onnxruntime.InferenceSession(model, options, [self.provider], enable_fallback=False)
+            if session.get_providers()[0] == self.provider:
+                return session
+        raise SetupError(
+            f"{self.path.name} needs onnxruntime-gpu to run on CUDA; or use the model's .pt file"
+        )
 
     def __call__(self, batch: Floats) -> Floats:
         return np.asarray(self.session.run(None, {self.input.name: batch})[0])

@@ -1,7 +1,7 @@
 """A model pack: a folder with a catalogue, three networks and the weights of the final score."""
 
 import hashlib
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,9 +22,14 @@ CALIBRATION = "pack.json"
 NETWORKS = "detector", "classifier", "glyphs"
 
 
+@lru_cache(maxsize=4)
+def parsed(text: bytes) -> Catalogue:
+    return Catalogue.model_validate(yaml.load(text, yaml.CSafeLoader))
+
+
 def read_catalogue(path: Path) -> Catalogue:
     try:  # The quick parser first, since every worker does this. Document can name a wrong line.
-        return Catalogue.model_validate(yaml.load(path.read_bytes(), yaml.CSafeLoader))
+        return parsed(path.read_bytes())
     except (OSError, yaml.YAMLError, ValidationError):
         return Document.read(path).check(Catalogue)
 

@@ -28,6 +28,7 @@ MIGRATIONS = [
         weak BLOB NOT NULL, PRIMARY KEY (file, position)
     );
     CREATE INDEX results_by_id ON results (id);
+    CREATE INDEX results_in_order ON results (captured, file, position);
     CREATE TABLE published (
         path TEXT PRIMARY KEY, file TEXT NOT NULL, state TEXT NOT NULL, run INTEGER NOT NULL
     );
