@@ -76,8 +76,8 @@ def sentence(found: Detection, element: Element, explain: bool) -> str:
     if found.dashed:
         text += " It is dashed, so planned or on order."
     if found.letter:
-        text += f" Its letter reads {found.letter}."
-    elif "glyph" in found.evidence:
+        text += f" Its {'letter' if len(found.letter) == 1 else 'label'} reads {found.letter}."
+    elif len(found.evidence.get("glyph", ())) > 1:
         text += " Its letter could not be read."
     if found.corrected:
         text += " Corrected in review."

@@ -5,6 +5,7 @@ python -m benchmarks.parts DATA.yaml
 
 import sys
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from mtriage.pack import fusion
 from mtriage.pack.letters import read_letters
 from mtriage.pack.naming import name
 from mtriage.pack.pack import Pack
-from mtriage.pack.reading import EFFORTS, Effort, read_page
+from mtriage.pack.reading import EFFORTS, read_page
 from mtriage.pack.views import Pyramid
 
 SECURITY = {"C": "cover", "G": "guard", "S": "screen"}
@@ -36,7 +37,7 @@ def main(data: Path) -> None:
             "Three looks": [],
             "Fitted score": [],
         }
-        for row, effort in zip(rows, (Effort(normal.proposals, normal.floor, ()), normal), strict=False):
+        for row, effort in zip(rows, (replace(normal, turns=()), normal), strict=False):
             for candidate in read_page(coverage, pack, effort):
                 label, chance = next(iter(candidate.evidence["classifier"].items()))
                 rows[row].append(Guess(label, chance, candidate.box))

@@ -38,7 +38,7 @@ def obvious(images: Path) -> None:
         assert grey is not None
         coverage = ink.coverage(ink.separate(grey))
         page, pen, rows = views.Pyramid(coverage), ink.pen_width(coverage), []
-        for level in proposals.levels(coverage, proposals.finest_scale(coverage)):
+        for level in proposals.levels(coverage, proposals.finest_scale(coverage, pen) * effort.detail):
             toned = (255 * views.tone(level)).astype(np.uint8)[..., None]
             size = [side + -side % 32 for side in level.shape]
             (result,) = detector.predict(

@@ -1,11 +1,12 @@
 # Rebuilds the pack that ships: mtriage train recipes/nato.yml
 # The data is not part of this repository; docs/packs.md says what it is.
 output: ../../packs/nato
-minutes: 120
+minutes: 240              # on 2 cores
 start: pretrained         # `shipped` goes on from the weights in the package
 overlays: ../../shared/data/overlays/data.yaml
 drawn: ../../shared/data/drawn
 test_sets: [a]
+shares: {classifier: 0.48, detector: 0.38, glyphs: 0.14}
 weights:                  # how often each symbol is generated; the rest have 1
   support_by_fire: 3.5
   attack: 3.5

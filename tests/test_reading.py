@@ -71,6 +71,15 @@ def test_letters_tell_look_alikes_apart_and_each_reader_is_recorded(project):
     assert agreed >= 3
 
 
+def test_the_word_in_an_arrow_tells_a_counterattack_from_an_attack(project):
+    results = read(project, {label: textbook(label, 70) for label in ("attack", "counterattack")})
+    assert [(*labels(result), result["detections"][0]["letter"]) for result in results.values()] == [
+        ("attack", None),
+        ("counterattack", "CATK"),
+    ]
+    assert "could not be read" not in str(results["attack"]["summary"])
+
+
 def test_tesseract_reads_a_batch_in_order():
     crops = []
     for letter in "GRWD":
@@ -222,4 +231,4 @@ def test_real_overlays_are_read_well(tmp_path):
     )
     scores = json.loads(process.communicate()[0])
     assert (scores["images"], scores["overall"]["true"]) == (21, 127)
-    assert scores["overall"]["f1"] >= 0.55
+    assert scores["overall"]["f1"] >= 0.6

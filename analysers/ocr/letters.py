@@ -12,7 +12,7 @@ from mtriage.pack.letters import Letters, read_letters
 from mtriage.pack.pack import Pack
 from mtriage.pack.views import Pyramid
 
-WORTH_READING = 0.03
+WORTH_READING = 0.06
 WORTH_TESSERACT = 0.15
 """Below this score, no reading of its letter brings a candidate near the cut-off."""
 
@@ -68,7 +68,11 @@ def read_symbols(element: Element, device: str, with_tesseract: bool) -> Finding
         )
         for index, letters in lettered.items()
     }
-    likely = {index: found for index, found in located.items() if candidates[index].score >= WORTH_TESSERACT}
+    likely = {
+        index: found
+        for index, found in located.items()
+        if candidates[index].score >= WORTH_TESSERACT and min(map(len, found.scores)) == 1
+    }
     opinions = ask_tesseract(page, likely) if with_tesseract else {}
     for index, found in located.items():
         pack = pack_at(candidates[index].pack or "")

@@ -77,7 +77,8 @@ class Form(Entry):
 
 class Symbol(Entry):
     meaning: str
-    letter: str | None = Field(None, pattern="^[A-Z]$")
+    letter: str | None = Field(None, pattern="^[A-Z]{1,5}$")
+    """Or a short word, which a stroke of its forms must `write`."""
     family: str | None = None
     directed: bool = False
     always_dashed: bool = False
@@ -104,8 +105,8 @@ class Catalogue(Entry):
     @model_validator(mode="after")
     def refers_to_what_exists(self) -> Self:
         for label, symbol in self.symbols.items():
-            if symbol.family in self.lettered and symbol.letter is None:
-                raise ValueError(f"{label} is in a lettered family and has no letter")
+            if symbol.family in self.lettered and not self.look_alikes(label):
+                raise ValueError(f"{label} is in a lettered family in which no symbol has a letter")
             for name in (name for form in symbol.forms for name in form.near.values()):
                 if name not in self.clutter:
                     raise ValueError(f"{label} is drawn near {name}, which is not under clutter")
@@ -123,7 +124,8 @@ class Catalogue(Entry):
     @cached_property
     def letters(self) -> list[str]:
         """The glyph reader's classes."""
-        return sorted({letter for label in self.symbols for letter in self.look_alikes(label)})
+        letters = {letter for label in self.symbols for letter in self.look_alikes(label)}
+        return sorted(letters, key=lambda letter: (len(letter), letter))
 
     def family(self, label: str) -> str:
         return self.symbols[label].family or label

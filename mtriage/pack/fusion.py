@@ -12,10 +12,13 @@ from mtriage.pack.catalogue import Catalogue
 
 Evidence = Mapping[str, Any]
 """`detector` scores by family, `classifier` chances by label, `glyph` and `tesseract` scores by letter,
-and `alone`: whether the box holds all the ink of the picture."""
+`alone`: whether the box holds all the ink of the picture, and `pens`: its longer side in pen widths."""
 
+USUAL_PENS = 30
 LEGIBLE = 0.3
 """The glyph reader's score from which a letter counts as read."""
+UNMARKED = 0.6
+"""Where no letter is seen, a member that bears none counts as if its letter had this score."""
 
 
 class Calibration(BaseModel):
@@ -54,10 +57,13 @@ def weigh(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) ->
 
     members = [label for label in catalogue.labels if catalogue.family(label) == family]
     odds = {label: chances.get(label, 0) / families[family] + 0.01 for label in members}
-    for letter, label in catalogue.look_alikes(members[0]).items():
-        glyph, tesseract = (evidence.get(reader, {}).get(letter, 0) for reader in ("glyph", "tesseract"))
-        odds[label] *= (glyph + 0.04) ** calibration.letter_weights["glyph"]
-        odds[label] *= math.exp(tesseract * calibration.letter_weights["tesseract"])
+    glyphs, tesseract = evidence.get("glyph", {}), evidence.get("tesseract", {})
+    unmarked = UNMARKED * (1 - max(glyphs.values(), default=0)) ** 2
+    for label in members if glyphs or tesseract else []:
+        letter = catalogue.symbols[label].letter
+        seen = glyphs.get(letter, 0) + 0.04 if letter else unmarked + 0.001
+        odds[label] *= seen ** calibration.letter_weights["glyph"]
+        odds[label] *= math.exp(tesseract.get(letter, 0) * calibration.letter_weights["tesseract"])
     label, *others = sorted(odds, key=lambda name: -odds[name])
 
     rivals = {other: families[family] * odds[other] / sum(odds.values()) for other in others}
@@ -67,6 +73,8 @@ def weigh(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) ->
         "classifier": stacking.logit(families[family]),
         "detector": stacking.logit(detector.get(family, 0)),
         "alone": float(evidence["alone"]),
+        # Stray lines make large shapes more readily than small ones. A picture of one symbol has none.
+        "size": max(math.log(evidence.get("pens", USUAL_PENS) / USUAL_PENS) - 1.5 * evidence["alone"], -0.5),
     }
     return Weighed(
         label,

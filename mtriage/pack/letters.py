@@ -13,6 +13,7 @@ from mtriage.pack.views import Pyramid
 
 SIDES = 100, 170, 290, 490
 """The sizes at which a symbol is searched, since its letter is from 3% to 35% of it."""
+WORD_SIDES = 110, 220
 MARGIN = 0.12
 FLOOR = 0.04
 NARROWEST_LETTER_IN_PENS = 3
@@ -33,7 +34,8 @@ def read_letters(page: Pyramid, pen: float, symbol: Box, choices: list[str], pac
     columns = [reader.names.index(letter) for letter in choices]
     found: list[Floats] = []
     scores: list[Floats] = []
-    for size in SIDES:
+    is_word = min(map(len, choices)) > 1
+    for size in WORD_SIDES if is_word else SIDES:
         if found and pen * size / side * NARROWEST_LETTER_IN_PENS > views.LETTER_SIZES[1] * 0.6:
             break
         width, height = np.ceil(boxes.sizes(window) * size / side).astype(int).clip(1).tolist()
@@ -43,7 +45,7 @@ def read_letters(page: Pyramid, pen: float, symbol: Box, choices: list[str], pac
             found.append(view_boxes[:, edges] * step + np.tile(window[:2], 2))
             scores.append(view_scores[:, columns])
     every_box, every_score = boxes.as_boxes(np.concatenate(found)), np.concatenate(scores)
-    groups = boxes.clusters(every_box, every_score.max(axis=1), 0.3, most=2)
+    groups = boxes.clusters(every_box, every_score.max(axis=1), 0.3, most=1 if is_word else 2)
     opinions = [every_score[group].max(axis=0) for group in groups]
     # Two arms bear the same letter: the chance that either is this one, the clearer counting more.
     joined = 1 - np.prod(

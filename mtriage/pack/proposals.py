@@ -23,8 +23,8 @@ CELL = 32
 LARGEST_TILE = 1536
 
 
-def finest_scale(coverage: Pixels) -> float:
-    side, pen = max(coverage.shape), ink.pen_width(coverage)
+def finest_scale(coverage: Pixels, pen: float) -> float:
+    side = max(coverage.shape)
     thin = max(USUAL_SIDE / side, PEN / 5.5)
     return min(PEN / pen, thin, LARGEST_SIDE / side, 2)
 
@@ -39,15 +39,19 @@ def levels(coverage: Pixels, finest: float) -> Iterator[Pixels]:
         level = ink.resize(level, 0.5)
 
 
-def inked_regions(level: Pixels) -> list[tuple[int, int, int, int]]:
-    """Rectangles, in cells, that hold all the ink with a margin. Specks alone make none."""
+def inked_regions(level: Pixels, least: float) -> list[tuple[int, int, int, int]]:
+    """Rectangles, in cells, around where ink covers more than the share `least`. Specks alone make none."""
     rows, columns = level.shape[0] // CELL, level.shape[1] // CELL
     fine = cv2.resize(level, (columns * 4, rows * 4), interpolation=cv2.INTER_AREA)
-    near = cv2.dilate((cv2.blur(fine, (3, 3)) > 1).astype(np.uint8), np.ones((3, 3), np.uint8))
+    window, margin = ((4, 4), (5, 5)) if least else ((3, 3), (3, 3))
+    near = cv2.dilate(
+        (cv2.blur(fine, window) > max(255 * least, 1)).astype(np.uint8), np.ones(margin, np.uint8)
+    )
     cells = near.reshape(rows, 4, columns, 4).max(axis=(1, 3))
     while True:
         found = cv2.connectedComponentsWithStats(cells, connectivity=4)[2][1:].tolist()
-        if all(width * height == area for _, _, width, height, area in found):
+        # Joining rectangles until none touch keeps a long symbol whole. Small ones need no such care.
+        if least or all(width * height == area for _, _, width, height, area in found):
             return [(left, top, left + width, top + height) for left, top, width, height, _ in found]
         for left, top, width, height, _ in found:
             cells[top : top + height, left : left + width] = 255
@@ -60,11 +64,11 @@ def spans(start: int, end: int) -> Iterator[slice]:
         yield slice(first, min(first + LARGEST_TILE, end))
 
 
-def scan(level: Pixels, network: "Network", floor: float) -> tuple[Floats, Floats]:
+def scan(level: Pixels, network: "Network", floor: float, least: float = 0) -> tuple[Floats, Floats]:
     """A YOLO network's boxes and class scores over the ink of one picture of any size."""
     padded = np.pad(level, [(CELL // 2, CELL // 2 + -side % CELL) for side in level.shape])
     found, scores = [boxes.as_boxes([])], [np.zeros((0, network.classes), np.float32)]
-    for left, top, right, bottom in inked_regions(padded):
+    for left, top, right, bottom in inked_regions(padded, least):
         for rows in spans(top * CELL, bottom * CELL):
             for columns in spans(left * CELL, right * CELL):
                 tile_boxes, tile_scores = network.detect(views.tone(padded[rows, columns])[None], floor)
@@ -74,14 +78,17 @@ def scan(level: Pixels, network: "Network", floor: float) -> tuple[Floats, Float
 
 
 def propose(
-    coverage: Pixels, detector: "Network", most: int, floor: float, detail: float
+    coverage: Pixels, pen: float, detector: "Network", most: int, floor: float, detail: float, strokes: float
 ) -> tuple[Floats, Floats]:
     """Boxes that may hold a symbol, best first, each with a score for every family."""
     found: list[Floats] = []
     scores: list[Floats] = []
-    finest = finest_scale(coverage) * detail
-    for level in levels(coverage, finest):
-        level_boxes, level_scores = scan(level, detector, floor)
+    finest = finest_scale(coverage, pen) * detail
+    pyramid = list(levels(coverage, finest))
+    for level in pyramid:
+        # The finest scale costs the most, and adds only small symbols, whose strokes lie close together.
+        least = strokes * pen * finest / CELL if not found and len(pyramid) > 2 else 0
+        level_boxes, level_scores = scan(level, detector, floor, least)
         sides = boxes.sizes(level_boxes).max(axis=1)
         # What is small here was seen better one scale finer.
         fits = sides > views.SYMBOL_SIZES[0] * (1.5 if found else 0.7)

@@ -10,7 +10,8 @@ from mtriage.media import boxes, ink
 from mtriage.media.boxes import Box, Floats
 from mtriage.media.ink import Pixels
 from mtriage.pack import fusion
-from mtriage.pack.naming import name
+from mtriage.pack.catalogue import Catalogue
+from mtriage.pack.naming import Named, name
 from mtriage.pack.orientation import canonical
 from mtriage.pack.pack import Pack
 from mtriage.pack.proposals import propose
@@ -27,10 +28,12 @@ class Effort:
     """The further looks at each mended box: quarter turns, which from 4 on are of its mirror image."""
     detail: float = 1
     """The finest scale, against the usual."""
+    strokes: float = 0
+    """At the finest scale, it looks only where the ink is as dense as this many strokes across a cell."""
 
 
-EFFORTS = {"normal": Effort(48, 0.02, (4, 6)), "fast": Effort(20, 0.06, (), detail=0.7)}
-WORTH_A_SECOND_LOOK = 0.12
+EFFORTS = {"normal": Effort(72, 0.012, (4, 6), 1.3, 1.5), "fast": Effort(14, 0.06, (), 0.7, 3.5)}
+WORTH_A_SECOND_LOOK = 0.06
 
 
 @dataclass
@@ -63,19 +66,25 @@ def distinct(found: Floats, scores: Floats, families: list[str]) -> list[int]:
     return kept
 
 
+def merits(named: Named, family_scores: Floats, catalogue: Catalogue) -> Floats:
+    """How well the two networks agree that each box holds a symbol of one family."""
+    membership = np.equal.outer([catalogue.family(label) for label in catalogue.labels], catalogue.families)
+    return np.asarray((named.chances[:, :-1] @ membership * (family_scores + 0.01) ** 0.5).max(axis=1))
+
+
 def read_page(coverage: Pixels, pack: Pack, effort: Effort) -> list[Candidate]:
     coverage, back = canonical(coverage)
     catalogue, page, classifier = pack.catalogue, Pyramid(coverage), pack.network("classifier")
+    pen = ink.pen_width(coverage)
     proposals, family_scores = propose(
-        coverage, pack.network("detector"), effort.proposals, effort.floor, effort.detail
+        coverage, pen, pack.network("detector"), effort.proposals, effort.floor, effort.detail, effort.strokes
     )
     if not len(proposals):
         return []
     named = name(page, proposals, classifier)
-    likely = np.flatnonzero(named.chances[:, -1] < 1 - WORTH_A_SECOND_LOOK)
+    likely = np.flatnonzero((merit := merits(named, family_scores, catalogue)) > WORTH_A_SECOND_LOOK)
     if effort.turns and len(likely):
-        merit = (1 - named.chances[likely, -1]) * family_scores[likely].max(axis=1) ** 0.5
-        groups = [likely[group] for group in boxes.clusters(named.boxes[likely], merit, 0.7)]
+        groups = [likely[group] for group in boxes.clusters(named.boxes[likely], merit[likely], 0.7)]
         firsts = [group[0] for group in groups]
         again = name(page, named.boxes[firsts], classifier, effort.turns)
         for group in groups:
@@ -99,6 +108,7 @@ def read_page(coverage: Pixels, pack: Pack, effort: Effort) -> list[Candidate]:
                 "detector": best_of(catalogue.families, family_scores[at], 4),
                 "classifier": best_of(catalogue.labels, named.chances[at, :-1], 6),
                 "alone": bool(whole[at]),
+                "pens": max(round(float(boxes.sizes(named.boxes[at]).max()) / pen), 1),
             },
         )
         for at in np.flatnonzero(family_scores.any(axis=1))
@@ -108,4 +118,7 @@ def read_page(coverage: Pixels, pack: Pack, effort: Effort) -> list[Candidate]:
     scores = np.array([fusion.presence(w, pack.calibration) for w in weighed], np.float32)
     found = boxes.as_boxes([candidate.box for candidate in candidates])
     kept = distinct(found, scores, [catalogue.family(w.label) for w in weighed])
-    return [candidates[at] for at in kept if scores[at] >= 0.005]
+    # In a picture of one symbol, a doubtful other is a part of it.
+    one = max((scores[at] for at in kept if candidates[at].evidence["alone"]), default=0)
+    least = pack.calibration.certain if one >= pack.calibration.certain else 0.005
+    return [candidates[at] for at in kept if scores[at] >= least]

@@ -16,6 +16,7 @@ EDGE_GAIN = 6
 SYMBOL_SIZES = (18, 150)
 """The longer side, in pixels, of the symbols that the detector learns to find."""
 LETTER_SIZES = (10, 32)
+WORD_SIZES = (22, 54)
 
 # The square root keeps a line that is a fraction of a pixel wide in plain sight.
 TONE = np.sqrt(np.arange(256, dtype=np.float32) / 255)

@@ -13,7 +13,7 @@ from mtriage.synth.strokes import Path, Warp, compass, locate, path
 
 @dataclass
 class Figure:
-    """Strokes centred on the origin, in pixels. `letters` are also among the strokes."""
+    """Strokes centred on the origin, in pixels. `letters`, and words, are also among the strokes."""
 
     strokes: list[Path]
     letters: list[list[Path]] = field(default_factory=list)
@@ -201,7 +201,7 @@ class Hand:
             if stroke.head:
                 solid += self.tip(line, stroke.head)
             if stroke.write:
-                solid += self.text(line, stroke.write, tallest)
+                letters.append(self.text(line, stroke.write, tallest))
             if stroke.letter is not None and letter:
                 here, strokes = self.letter(line, self.draw(stroke.letter), letter)
                 letters.append(strokes)

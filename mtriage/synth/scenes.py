@@ -145,7 +145,11 @@ class Scene:
             return
         self.room.append(size * (1 + 5 * crowding) * min(1.6, 0.2 + size / self.pen / 30))
         symbol = self.catalogue.symbols[label]
-        letters = [box_of([stroke + centre for stroke in letter], self.pen / 2) for letter in figure.letters]
+        letters = [
+            box_of([stroke + centre for stroke in letter], self.pen / 2)
+            for letter in figure.letters
+            if letter
+        ]
         self.sheet.marks.append(
             Mark(
                 label,

@@ -28,6 +28,7 @@ class Mark:
     box: Box
     strokes: list[Path] | None = None
     letters: list[Box] | None = None
+    """Its own letters; or, if it has none, the words that are written in it."""
     heading: float | None = None
     dashed: bool | None = None
 

@@ -14,7 +14,7 @@ from mtriage.training import loop, networks
 from mtriage.training.calibration import calibrate, score_on_val
 from mtriage.training.card import model_card
 from mtriage.training.lessons import LESSONS
-from mtriage.training.material import Material, split_overlays
+from mtriage.training.material import Material
 from mtriage.training.recipe import Recipe
 
 ORDER = ("classifier", 0.3), ("detector", 1), ("classifier", 1), ("glyphs", 1)
@@ -58,7 +58,7 @@ def build_pack(recipe: Recipe, device: str, only: list[str], say: Callable[[str]
     if "score" in (only or STAGES):
         old = Pack(recipe.start_pack) if recipe.start_pack else None
         old = old if old and old.catalogue.labels == catalogue.labels else None
-        calibration, scores = calibrate(Pack(recipe.output), split_overlays(recipe)[1], old, recipe.seed)
+        calibration, scores = calibrate(Pack(recipe.output), old, recipe)
         write_lines(recipe.output / CALIBRATION, [json.dumps(calibration.model_dump(), indent=2)])
         seen = {name: loop.progress_of(recipe.checkpoints / f"{name}.pt") for name in wanted}
         write_lines(recipe.output / "MODEL_CARD.md", model_card(recipe, seen, scores))

@@ -21,9 +21,11 @@ from mtriage.pack.views import Pyramid
 from mtriage.synth.dataset import draw_page
 from mtriage.synth.scenes import Scene
 from mtriage.synth.sheet import Mark, Sheet
+from mtriage.training.material import photos_of, split_overlays
 from mtriage.training.recipe import Recipe
 
 SYNTHETIC_SHEETS = 6
+PHOTOS_OF_EACH = 5
 FEWEST_OF_EACH = 10
 """With fewer right or fewer wrong candidates than this, the default weights stay."""
 SHARPNESSES = 1, 1.25, 1.5, 2, 2.5
@@ -52,9 +54,15 @@ def sheets(pack: Pack, overlays: list[Labelled], seed: int) -> Iterator[Sheet]:
         yield draw_page(pack.catalogue, random, random.choices(drawable, k=8))
 
 
-def lone_shapes(catalogue: Catalogue, seed: int) -> Iterator[Sheet]:
+def lone_shapes(catalogue: Catalogue, recipe: Recipe) -> Iterator[Sheet]:
     """Pictures of one symbol or of one piece of clutter, which no overlay is."""
-    random = Random(f"alone/{seed}")
+    random = Random(f"alone/{recipe.seed}")
+    for label in catalogue.labels:
+        photos = photos_of(recipe, label)
+        for photo in random.sample(photos, min(len(photos), PHOTOS_OF_EACH)):
+            coverage = ink.coverage(read_picture(photo))
+            top_left, bottom_right = ink.extent(coverage)
+            yield Sheet(coverage, [Mark(label, (*top_left, *bottom_right))])
     drawable = [label for label, symbol in catalogue.symbols.items() if symbol.forms]
     for number, label in enumerate(drawable * 3):
         scene = Scene(catalogue, random, Sheet(np.zeros((400, 400), np.uint8)), random.uniform(3, 10))
@@ -120,15 +128,14 @@ def fit(catalogue: Catalogue, predicted: Predicted, lone: Predicted) -> Calibrat
     return calibration
 
 
-def calibrate(
-    pack: Pack, overlays: list[Labelled], old: Pack | None, seed: int
-) -> tuple[Calibration, Scores]:
+def calibrate(pack: Pack, old: Pack | None, recipe: Recipe) -> tuple[Calibration, Scores]:
     """A fine-tuned pack keeps the old one's score, unless there are overlays enough to fit a better."""
     pack.calibration = old.calibration if old else Calibration()
-    predicted = [predictions(pack, sheet) for sheet in sheets(pack, overlays, seed)]
+    overlays = split_overlays(recipe)[1]
+    predicted = [predictions(pack, sheet) for sheet in sheets(pack, overlays, recipe.seed)]
     if old is None or len(overlays) >= FEWEST_OVERLAYS:
         pack.calibration = fit(
-            pack.catalogue, predicted, [predictions(pack, s) for s in lone_shapes(pack.catalogue, seed)]
+            pack.catalogue, predicted, [predictions(pack, s) for s in lone_shapes(pack.catalogue, recipe)]
         )
     return pack.calibration, scores_of(predicted, pack.calibration)
 

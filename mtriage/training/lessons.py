@@ -118,24 +118,37 @@ class GlyphLesson(Lesson):
         super().__init__(material, pack)
         self.network = networks.yolo(networks.GLYPH_READER, self.catalogue.letters)
         self.lettered = [label for label in self.catalogue.labels if self.catalogue.look_alikes(label)]
+        # A word takes far longer to learn than a letter.
+        words = [label for label in self.lettered if len(self.catalogue.symbols[label].letter or "") > 1]
+        self.lettered += words * 4 + [
+            one for one in self.lettered if self.catalogue.symbols[one].letter is None
+        ]
 
     def examples(self, random: Random) -> Iterator[Example]:
         catalogue, labels = self.catalogue, random.choices(self.lettered, k=4)
-        sheet = self.material.sheet(random, labels if random.random() < 0.85 else None, thinnest=2.5)
+        if real := bool(self.material.overlays) and random.random() < 0.25:  # For its handwriting.
+            sheet, _ = self.material.real(random, on_symbol=random.random() < 0.5)
+        else:
+            sheet = self.material.sheet(random, labels if random.random() < 0.9 else None, thinnest=2.5)
         marks = [mark for mark in sheet.marks if catalogue.symbols[mark.label].letter in catalogue.letters]
         letters = [(mark.label, box) for mark in marks for box in mark.letters or []]
         classes = [catalogue.letters.index(catalogue.symbols[label].letter or "") for label, _ in letters]
         found = boxes.as_boxes([box for _, box in letters])
         unlocated = boxes.as_boxes([mark.box for mark in marks if mark.letters is None])
         inked = np.argwhere(sheet.ink[::8, ::8])[:, ::-1] * 8
-        spots = [
-            (boxes.centres(box), boxes.sizes(box).max() / log_uniform(random, *views.LETTER_SIZES))
-            for box in found
+        spots = []
+        for mark in (mark for mark in sheet.marks if catalogue.look_alikes(mark.label)):
+            # Other words, in the same place as the family's own, are what it must not be fooled by.
+            is_word = len(max(catalogue.look_alikes(mark.label), key=len)) > 1
+            for box in boxes.as_boxes((mark.letters or []) * (1 + is_word)):
+                size = log_uniform(random, *(views.WORD_SIZES if is_word else views.LETTER_SIZES))
+                spots.append((boxes.centres(box), boxes.sizes(box).max() / size))
+        spots += [
+            (inked[random.randrange(len(inked))], log_uniform(random, 1, 5)) for _ in inked[: 2 + 8 * real]
         ]
-        spots += [(inked[random.randrange(len(inked))], log_uniform(random, 1, 5)) for _ in inked[:2]]
         pyramid = Pyramid(sheet.ink)
         for centre, step in spots:
-            shift = np.array([random.uniform(-0.3, 0.3) for _ in "xy"]) * LETTER_TILE * step
+            shift = np.array([random.uniform(-0.25, 0.25) for _ in "xy"]) * LETTER_TILE * step
             window = boxes.around(centre + shift, np.full(2, LETTER_TILE * step, np.float32))
             if not boxes.intersections(window[None], unlocated).any():
                 image = views.tone(pyramid.cut(window, LETTER_TILE, LETTER_TILE))[None]

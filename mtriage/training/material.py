@@ -1,6 +1,7 @@
 """The endless supply of training sheets: generated scenes, real overlays, and both at once."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -30,12 +31,15 @@ def split_overlays(recipe: Recipe) -> tuple[list[Labelled], list[Labelled]]:
     return [overlay for overlay in overlays if overlay not in held], held
 
 
-def load_tracings(recipe: Recipe, label: str) -> list[Tracing]:
+def photos_of(recipe: Recipe, label: str) -> list[Path]:
     photos = sorted((recipe.drawn / label).glob("[!.]*")) if recipe.drawn else []
+    return [photo for photo in photos if photo.stem.rpartition("-")[0] not in recipe.test_sets]
+
+
+def load_tracings(recipe: Recipe, label: str) -> list[Tracing]:
     tracings = [
         Tracing.of(read_picture(photo), dashed=photo.name.startswith("dashed"))
-        for photo in photos
-        if photo.stem.rpartition("-")[0] not in recipe.test_sets
+        for photo in photos_of(recipe, label)
     ]
     return [tracing for tracing in tracings if tracing.strokes]
 

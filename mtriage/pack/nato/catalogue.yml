@@ -1,6 +1,6 @@
 # NATO mission-task symbols. docs/packs.md describes the notation.
 format: 1
-lettered: [security, retrograde, cross]
+lettered: [security, retrograde, cross, axis]
 
 symbols:
   advance_to_contact:
@@ -177,6 +177,7 @@ symbols:
         near: &ring_near {o: content}
   counterattack:
     meaning: strike back at an attacking enemy to regain ground or break the attack
+    letter: CATK
     family: axis
     directed: true
     forms:
@@ -195,6 +196,9 @@ symbols:
           - *catk
         near: *axis_near
         weight: 0.5
+      - points: {<<: *axis, word: [o, [70, 90, 110], 0.6], tip: [o, 0, [1, 1.3, 1.9]]}
+        strokes: [*shaft, *other_shaft, *broad_head, {line: word' word, hidden: true, write: CATK}]
+        weight: 0.3
   cover:
     meaning: protect the main force by fighting well out from it, independently, to gain time
     letter: C
