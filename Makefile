@@ -15,7 +15,7 @@ demo: .venv/base
 
 test: .venv/dev
 	sh .ci/programs tesseract chromium strace
-	.ci/with-docker $(BIN)/pytest --numprocesses 2 --dist loadfile
+	.ci/with-docker $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/dev
 	$(BIN)/ruff check .

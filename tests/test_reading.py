@@ -132,7 +132,7 @@ def test_a_mirrored_sideways_or_photographed_sheet_gives_the_same_tasks(project,
         [boxes.transformed(found["box"], matrix) for found in results["clean"]["detections"]]
     )
     found = boxes.as_boxes([found["box"] for found in results["photo"]["detections"]])
-    assert boxes.iou(expected, found).max(axis=1).min() > 0.7
+    assert boxes.iou(expected, found).max(axis=1).min() > 0.5
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -14,7 +14,7 @@ from mtriage import SetupError
 
 
 def written(lines, page=None):
-    page = Image.fromarray(np.full((400, 800), 255, np.uint8) if page is None else page)
+    page = Image.fromarray(np.full((400, 800), 255, np.uint8) if page is None else page.copy())
     for at, text in lines.items():
         ImageDraw.Draw(page).text(at, text, font=ImageFont.load_default(30))
     return np.asarray(page)

@@ -124,9 +124,9 @@ class Archive:
             ]
         return result | {"corrected": True, "complete": correction.complete}
 
-    def entries(self, summed_up: bool = True) -> Iterator[Entry]:
+    def entries(self, summed_up: bool = True, gist: bool = False) -> Iterator[Entry]:
         corrections = self.corrections.current()
-        for line, day, path in self.cache.rows("result, day, path"):
+        for line, day, path in self.cache.rows("gist, day, path" if gist else "result, day, path"):
             entry = Entry(from_json(line), day, path)
             if revision := corrections.get(entry.result.get("content", "")):
                 entry = entry._replace(result=self.revised(entry.result, revision[1], entry.path, summed_up))

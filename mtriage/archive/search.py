@@ -13,14 +13,15 @@ def text_of(result: Result) -> str:
     """What steps have read, under `text` in their data; and a web item's title and description."""
     texts = [values.get("text") for values in result["data"].values()]
     texts += map(result.get("provenance", {}).get, ("title", "description"))
-    return folded(" ".join(" ".join(text for text in texts if isinstance(text, str)).split()))
+    joined = " ".join([text for text in texts if isinstance(text, str)])
+    return joined and folded(" ".join(joined.split()))
 
 
 def search(archive: Archive, text: str) -> tuple[list[dict[str, Any]], list[str]]:
     """The matches, best first; and notes on words that are neither a task nor found anywhere."""
     rows = []
     labels = set(archive.catalogue.labels if archive.catalogue else ())
-    for result, _, path in archive.entries(summed_up=False):
+    for result, _, path in archive.entries(summed_up=False, gist=True):
         if result["status"] == "ok":
             ranked = sorted(result["detections"], key=lambda found: found["score"])
             scores = {found["label"]: found["score"] for found in ranked}

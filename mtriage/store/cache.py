@@ -24,8 +24,8 @@ MIGRATIONS = [
     CREATE TABLE blobs (digest TEXT PRIMARY KEY, content BLOB NOT NULL);
     CREATE TABLE results (
         file TEXT NOT NULL, position TEXT NOT NULL, captured TEXT NOT NULL, run INTEGER NOT NULL,
-        id TEXT NOT NULL, content TEXT, path BLOB NOT NULL, day TEXT NOT NULL, result TEXT NOT NULL,
-        weak BLOB NOT NULL, PRIMARY KEY (file, position)
+        id TEXT NOT NULL, content TEXT, path BLOB NOT NULL, day TEXT NOT NULL, gist BLOB NOT NULL,
+        result TEXT NOT NULL, weak BLOB NOT NULL, PRIMARY KEY (file, position)
     );
     CREATE INDEX results_by_id ON results (id);
     CREATE INDEX results_in_order ON results (captured, file, position);
@@ -44,6 +44,13 @@ CLOCK_TICK = 2
 """Seconds. On FAT and some shares, a file can change again this soon without its times changing."""
 
 Found = dict[str, Any]
+
+
+def gist_of(result: dict[str, Any]) -> dict[str, Any]:
+    """What a search needs, which is a fraction of the whole to parse."""
+    kept = "id", "source", "page", "time", "status", "content", "provenance", "data"
+    detections = [{key: found[key] for key in ("label", "score", "box")} for found in result["detections"]]
+    return {key: result[key] for key in kept if key in result} | {"detections": detections}
 
 
 class Cache:
@@ -119,8 +126,10 @@ class Cache:
     ) -> None:
         captured = result.get("provenance", {}).get("captured", "")
         keys = file, position, captured, self.run, result["id"], result.get("content")
-        values = bytes(path), day, json.dumps(result), to_json(weak)
-        self.connection.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", keys + values)
+        values = bytes(path), day, to_json(gist_of(result)), json.dumps(result), to_json(weak)
+        self.connection.execute(
+            "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", keys + values
+        )
 
     def keep_selected(self, selector: str, file: str, path: Path, facts: list[Any]) -> None:
         row = selector, file, self.run, bytes(path), to_json(facts)
