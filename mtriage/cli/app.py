@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its work late, so that --help is instant."""
 
+import gc
 import signal
 import sys
 from contextlib import closing, nullcontext
@@ -114,9 +115,11 @@ def search(
     as_json: Annotated[bool, Option("--json", help="Print the matches as JSON.")] = False,
 ) -> None:
     """Find overlays by their tasks and by words in their paths or text."""
+    gc.disable()  # The command is short and makes no cycles, so collecting only slows it.
     from mtriage.cli.browsing import show_matches
 
     show_matches(folder, " ".join(query), as_json)
+    gc.freeze()
 
 
 @app.command()

@@ -1,6 +1,5 @@
 """What `mtriage search` and `mtriage export` do and show."""
 
-import gc
 import json
 from collections.abc import Iterator
 from contextlib import closing
@@ -13,7 +12,6 @@ from mtriage.plugins.batch import Result
 
 
 def show_matches(folder: Path, query: str, as_json: bool) -> None:
-    gc.disable()  # Nothing here makes cycles, and the collector would go through every row again and again.
     from mtriage.archive.search import search
 
     with closing(Archive(folder)) as archive:
