@@ -9,7 +9,7 @@ test_sets: [a]
 shares: {classifier: 0.48, detector: 0.38, glyphs: 0.14}
 weights:                  # how often each symbol is generated; the rest have 1
   support_by_fire: 3.5
-  attack: 3.5
+  attack: 4
   attack_by_fire: 2.5
   advance_to_contact: 1.5
   ambush: 2
@@ -17,7 +17,7 @@ weights:                  # how often each symbol is generated; the rest have 1
   main_attack: 1.5
   block: 1.5
   cover: 1.5
-  guard: 1.5
+  guard: 1.8
   screen: 1.5
   withdraw: 1.3
 credit: >

@@ -10,6 +10,11 @@ from mtriage.synth import strokes as geometry
 from mtriage.synth import writing
 from mtriage.synth.strokes import Path, Warp, compass, locate, path
 
+LIFTED_SHARE = 0.1
+"""Of long strokes, those where the pen was lifted or ran dry for a stretch."""
+NARROWEST_SHAFT_IN_PENS = 1.6
+"""Nobody draws a hollow arrow so narrow that it clogs."""
+
 
 @dataclass
 class Figure:
@@ -76,7 +81,7 @@ class Hand:
         points = {ORIGIN: 0j, twin(ORIGIN): 0j}
         for name, (parent, angle, distance) in form.points.items():
             quantiles = [self.quantile() for _ in "ad"]
-            others = [min(max(q + self.pick(-0.3, 0, 0.3), 0), 1) for q in quantiles]
+            others = [min(max(q + self.pick(-0.4, 0, 0.4), 0), 1) for q in quantiles]
             step, other = (compass(value(angle, a)) * value(distance, d) for a, d in (quantiles, others))
             on_axis = angle in (0, 180) and points[parent] == points[twin(parent)]
             points[name] = points[parent] + step
@@ -196,11 +201,14 @@ class Hand:
         gaps: list[complex] = []
         body = [(tick, False) for tick in ticks]
         sides = [line[0] for stroke, line in lines if stroke.beside]
-        tallest = abs(sides[0] - sides[-1]) * self.pick(0.4, 0.6, 0.9) if sides else self.size
+        shaft = abs(sides[0] - sides[-1]) if sides else np.inf
+        if self.random and shaft < NARROWEST_SHAFT_IN_PENS * self.pen:
+            return Figure([])
+        tallest = min(shaft * self.pick(0.4, 0.6, 0.9), self.size)
         for stroke, line in lines:
             if stroke.head:
                 solid += self.tip(line, stroke.head)
-            if stroke.write:
+            if stroke.write and (stroke.write == letter or shaft > 3.5 * self.pen):
                 letters.append(self.text(line, stroke.write, tallest))
             if stroke.letter is not None and letter:
                 here, strokes = self.letter(line, self.draw(stroke.letter), letter)
@@ -215,6 +223,9 @@ class Hand:
         for line, dashed in body:
             slip = complex(self.pick(-0.7, 0, 0.7), self.pick(-0.7, 0, 0.7)) * self.pen
             parts = [shake(geometry.resample(line)) + slip]
+            if len(parts[0]) * geometry.STEP > 30 * self.pen and self.happens(LIFTED_SHARE):
+                along = np.linspace(0, 1, len(parts[0])) - self.pick(0.2, 0.5, 0.8)
+                parts = geometry.pieces(parts[0], abs(along) > self.pick(0.02, 0.06, 0.15))
             for gap in gaps:
                 parts = [p for part in parts for p in geometry.pieces(part, abs(part - gap) > clearance)]
             if dashed:

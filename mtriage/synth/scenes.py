@@ -24,6 +24,7 @@ GRAIN_SIDE = 1024
 SMALLEST_IN_PENS = 9.5
 DASHED_SHARE = 0.17
 TRACED_SHARE = 0.22
+PAIRED_SHARE = 0.3
 
 
 @cache
@@ -70,6 +71,16 @@ class Scene:
             self.random.uniform(min(inset, side / 2), max(side - inset, side / 2)) for side in (width, height)
         )
         return complex(x, y)
+
+    def place_for(self, label: str, size: float) -> complex:
+        """A symbol that follows another of its kind goes beside it, as the tasks of neighbouring units do."""
+        if self.sheet.marks and (last := self.sheet.marks[-1]).label == label:
+            middle = complex(last.box[0] + last.box[2], last.box[1] + last.box[3]) / 2
+            spot = middle + compass(self.random.uniform(0, 360)) * size * self.random.uniform(0.55, 1.1)
+            height, width = self.canvas.shape
+            if min(spot.real, spot.imag, width - spot.real, height - spot.imag) > size * 0.45:
+                return spot
+        return self.anywhere(size * 0.45)
 
     def form(self, forms: list[Form]) -> Form:
         return self.random.choices(forms, [form.weight for form in forms])[0]
@@ -132,7 +143,7 @@ class Scene:
             return
         left, top, right, bottom = box_of(figure.strokes, self.pen * 0.8 + size * 0.01)
         for _ in range(6):
-            centre = self.anywhere(size * 0.45) if at is None else at
+            centre = self.place_for(label, size) if at is None else at
             box = left + centre.real, top + centre.imag, right + centre.real, bottom + centre.imag
             apart = all(overlap(box, mark.box) <= 0.35 * crowding for mark in self.sheet.marks)
             if (
@@ -237,7 +248,9 @@ class Scene:
             smallest = min(max(sizes[0], SMALLEST_IN_PENS * self.pen), sizes[1])
             # Symbols with letters or teeth are not drawn as small as plain ones: they would clog.
             smallest = min(smallest * (1.55 if self.catalogue.symbols[label].letter else 1), sizes[1])
-            self.add_symbol(label, log_uniform(self.random, smallest, sizes[1]), crowding)
+            size = log_uniform(self.random, smallest, sizes[1])
+            for _ in range(1 + (self.random.random() < PAIRED_SHARE * crowding**0.5)):
+                self.add_symbol(label, size, crowding)
 
     def fill(self, labels: Sequence[str], sizes: tuple[float, float], crowding: float, clutter: int) -> Sheet:
         self.add_symbols(labels, sizes, crowding)

@@ -12,12 +12,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mtriage.media import boxes
-from mtriage.media.boxes import Floats
+from mtriage.media.boxes import Box, Floats
 from mtriage.pack import views
 from mtriage.pack.inference import Network
 from mtriage.pack.views import OVERSAMPLING, Pyramid
-from mtriage.synth.sheet import Sheet, ink_strokes
-from mtriage.synth.strokes import compass, log_uniform
+from mtriage.synth.sheet import Sheet, box_of, ink_strokes
+from mtriage.synth.strokes import Path as Stroke
+from mtriage.synth.strokes import compass, log_uniform, longer_side
 from mtriage.training import networks
 from mtriage.training.material import SHEET_SIDE, SIZES, TILE_SIDE, Material
 
@@ -25,6 +26,7 @@ Example = dict[str, Any]
 UNKNOWN = 255
 MOST_BOXES = 24
 LETTER_TILE = 64
+PARTS_SHARE = 0.22
 
 
 class Lesson(nn.Module, ABC):
@@ -159,8 +161,15 @@ class GlyphLesson(Lesson):
         return yolo_losses(self.network, batch)
 
 
+def part_of(strokes: list[Stroke], random: Random) -> Box:
+    """The box of one end of a symbol, such as an arrow's head or one arm of two."""
+    points = np.concatenate(strokes)
+    end = points[abs(points - points[random.randrange(len(points))]).argmax()]
+    return box_of([points[abs(points - end) < random.uniform(0.3, 0.6) * longer_side(strokes)]], 3)
+
+
 class ClassifierLesson(Lesson):
-    """Names what a box holds. The boxes are true ones, shaken, and the detector's own proposals."""
+    """Names what a box holds. The boxes are true ones, shaken, parts of them, and the detector's own."""
 
     batch, rate = 64, 2e-3
 
@@ -200,7 +209,13 @@ class ClassifierLesson(Lesson):
                 edge = random.randrange(4)
                 shake[edge] = random.uniform(0.1, 0.5) * (1 if edge < 2 else -1)
         shaken = truth + shakes * np.tile(boxes.sizes(views.crop_windows(truth)), 2) * 0.8
-        proposals = np.concatenate([shaken[seen], self.mistakes(sheet, truth, random)])
+        parts = [
+            part_of(mark.strokes, random)
+            for mark, whole in zip(sheet.marks, seen, strict=True)
+            if whole and mark.strokes and random.random() < PARTS_SHARE
+        ]
+        large = [part for part in parts if max(part[2] - part[0], part[3] - part[1]) > SIZES[0]]
+        proposals = np.concatenate([shaken[seen], boxes.as_boxes(large), self.mistakes(sheet, truth, random)])
         pyramid, labels = Pyramid(sheet.ink), self.catalogue.labels
         for window, overlaps in zip(views.crop_windows(proposals), boxes.iou(proposals, truth), strict=True):
             if (overlaps[~seen] > 0.3).any():

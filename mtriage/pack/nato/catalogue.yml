@@ -57,13 +57,12 @@ symbols:
       - points:
           top: [o, 0, 1]
           start: [o, [-95, -70, -50], 1]
-          tip: [top, [-20, 0, 20], [3, 5, 10]]
+          tip: [top, [-25, 0, 25], [2.5, 5, 10]]
         strokes:
           - arc: [o, start, [110, 140, 190]]
             ticks: {count: [4, 6, 9], length: [-0.25, -0.4, -0.7]}
           - {line: top tip, head: arrow}
         near: {o: unit}
-        weight: 0.6
   attack:
     meaning: advance along this axis to defeat the enemy or take ground
     family: axis
@@ -78,7 +77,7 @@ symbols:
           t1: [o, 180, [0.3, 0.6, 2.5]]
           t2: [t1, [165, 180, 195], [0.3, 0.6, 2.5]]
           t3: [t2, [160, 180, 200], [0.2, 0.6, 2.5]]
-        strokes: [*shaft, *other_shaft, *broad_head, *name, {line: neck neck', chance: 0.08}]
+        strokes: [*shaft, *other_shaft, *broad_head, *name, {line: neck neck', chance: 0.15}]
         near: *axis_near
         weight: 1.5
       - points:
@@ -91,6 +90,19 @@ symbols:
       - points: {<<: *axis, wing: [neck, [70, 92, 125], [0.1, 0.25, 0.6]]}
         strokes: [*shaft, *other_shaft, *broad_head]
         near: {t1: unit, t2: unit, t3: unit, tip: objective}
+        weight: 1.2
+      - points:
+          <<: *axis
+          wing: [neck, [70, 95, 135], [0.1, 0.3, 0.7]]
+          t1: [o, [165, 180, 195], [0.6, 2, 5]]
+          t2: [t1, [105, 150, 200], [1, 3, 6]]
+          t3: [t2, [85, 150, 215], [0.5, 2, 5]]
+        strokes:
+          - {line: o t1 t2 t3, beside: neck}
+          - {line: o t1 t2 t3, beside: neck'}
+          - *broad_head
+          - *name
+        near: {t2: unit, rear: unit, tip: objective}
         weight: 1.2
   attack_by_fire:
     meaning: fire on the enemy from a distance, without closing with them
@@ -115,6 +127,14 @@ symbols:
           - {curve: foot' end' o end foot}
           - {line: o tip, head: arrow}
         near: {rear: unit}
+      - points:
+          end: [o, [84, 90, 102], 1]
+          foot: [end, [110, 142, 175], [0.4, 0.9, 1.7]]
+          tip: [o, [-25, 0, 25], [5, 9, 18]]
+          rear: [o, 180, [1, 1.6, 2.5]]
+        strokes: [{line: foot' end' end foot}, {line: o tip, head: arrow}]
+        near: {rear: unit}
+        weight: 0.5
   block:
     meaning: stop the enemy from passing along this approach
     letter: B
@@ -234,6 +254,14 @@ symbols:
           post: [o, 180, [0, 0.1, 0.6]]
         strokes: *arms
         near: {post: unit, o: unit}
+      - points:
+          start: [o, [50, 80, 110], [0.5, 0.8, 1.3]]
+          z1: [start, [0, 40, 100], [0.6, 2, 4.5]]
+          z2: [z1, [140, 185, 240], [0.2, 0.45, 0.9]]
+          tip: [z2, [0, 40, 100], [1, 2.5, 5]]
+        strokes: *arms
+        near: *security_near
+        weight: 0.8
       - points: {start: [o, [60, 80, 100], [0.4, 0.7, 1.2]], tip: [start, [5, 45, 95], [0.6, 1, 2]]}
         strokes: [{line: start tip, head: arrow, letter: 0, both: true}]
         near: *security_near
