@@ -32,7 +32,7 @@ def record(page: Path) -> Passes:
     passes, forward = [], Network.__call__
 
     def noted(network: Network, batch: Floats) -> Floats:
-        passes.append((network.path.stem, batch.shape))
+        passes.append((network.path.name.partition(".")[0], batch.shape))
         return forward(network, batch)
 
     with mock.patch.object(Network, "__call__", noted):

@@ -34,6 +34,11 @@ def read_catalogue(path: Path) -> Catalogue:
         return Document.read(path).check(Catalogue)
 
 
+def quantised_copy(weights: Path) -> Path:
+    """Where a network's 8-bit copy is, if it has one."""
+    return weights.with_suffix(".int8.onnx")
+
+
 class Pack:
     """Without a folder, the pack that ships. Each part loads when it is first used."""
 
@@ -60,9 +65,10 @@ class Pack:
 
         if name not in self.networks:
             path = self.folder / f"{name}.onnx"
-            self.networks[name] = (
-                Network(path) if self.device == "cpu" else TorchNetwork(path, self.catalogue, self.device)
-            )
+            if self.device == "cpu":
+                self.networks[name] = Network(copy if (copy := quantised_copy(path)).exists() else path)
+            else:
+                self.networks[name] = TorchNetwork(path, self.catalogue, self.device)
         return self.networks[name]
 
     def load(self, *networks: str) -> None:
@@ -77,7 +83,7 @@ class Pack:
         for path in required:
             if not path.is_file():
                 raise SetupError(f"{self.folder} is not a model pack: it has no {path.name}")
-        return [*required, *self.folder.glob("glyphs.onnx")]
+        return [*required, *self.folder.glob("glyphs.onnx"), *sorted(self.folder.glob("*.int8.onnx"))]
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256()

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable
+from itertools import islice
 
 import torch
 
@@ -15,6 +16,7 @@ from mtriage.training.calibration import calibrate, score_on_val
 from mtriage.training.card import model_card
 from mtriage.training.lessons import LESSONS
 from mtriage.training.material import Material
+from mtriage.training.quantising import quantise
 from mtriage.training.recipe import Recipe
 
 ORDER = ("classifier", 0.3), ("detector", 1), ("classifier", 1), ("glyphs", 1)
@@ -54,6 +56,9 @@ def build_pack(recipe: Recipe, device: str, only: list[str], say: Callable[[str]
         loop.train(
             lesson, weights, checkpoint, loop.Budget(seconds, part * seconds), recipe.seed, device, say
         )
+        if part == 1:
+            examples = islice(loop.Stream(lesson, f"ranges/{recipe.seed}"), lesson.batch)
+            quantise(weights, (example["image"][None] for example in examples))
 
     if "score" in (only or STAGES):
         old = Pack(recipe.start_pack) if recipe.start_pack else None

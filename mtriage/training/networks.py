@@ -15,6 +15,7 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from mtriage.pack.catalogue import Catalogue
+from mtriage.pack.pack import quantised_copy
 from mtriage.pack.ultralytics import import_ultralytics
 from mtriage.pack.views import CROP_SIDE
 
@@ -143,6 +144,7 @@ def save(model: Any, path: Path) -> None:
     helper.set_model_props(exported, {key: str(value) for key, value in metadata.items()})
     partial = path.with_suffix(".partial")
     partial.write_bytes(exported.SerializeToString())
+    quantised_copy(path).unlink(missing_ok=True)
     partial.replace(path)
 
 
