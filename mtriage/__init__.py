@@ -7,8 +7,9 @@ if TYPE_CHECKING:
     from mtriage.errors import InputError, SetupError, Skip
     from mtriage.plugins.base import Analyser, Selector, hookimpl
     from mtriage.plugins.batch import Batch, Overview, Result
+    from mtriage.plugins.detection import Detection
     from mtriage.plugins.element import Element, Sampling, SourceFile
-    from mtriage.plugins.findings import Detection, Findings, Sentence, Verdict
+    from mtriage.plugins.findings import Findings, Sentence, Verdict
     from mtriage.plugins.folders import FolderOptions, FolderSelector
     from mtriage.plugins.options import (
         ExistingPath,

@@ -16,7 +16,7 @@ from pycocotools.coco import COCO
 from test_selectors import put, scan
 
 from mtriage import Detection, SetupError
-from mtriage.archive.archive import Archive, corrected
+from mtriage.archive.archive import Archive
 from mtriage.archive.query import Query, Subject
 from mtriage.archive.samples import Samples
 from mtriage.archive.search import search
@@ -155,8 +155,8 @@ def test_a_correction_overrules_only_what_it_speaks_of():
     correction = Correction(
         kept=[Detection(**found("guard", 0))], rejected=[Detection(**found("block", 200))]
     )
-    assert [one["label"] for one in corrected(model, correction)] == ["guard", "turn", "seize"]
-    assert len(corrected(model, correction.model_copy(update={"complete": True}))) == 1
+    assert [one["label"] for one in correction.applied_to(model)] == ["guard", "turn", "seize"]
+    assert len(correction.model_copy(update={"complete": True}).applied_to(model)) == 1
 
 
 def test_corrections_outlive_the_cache_and_follow_a_file_that_gains_pages(project):

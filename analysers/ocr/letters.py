@@ -7,7 +7,7 @@ import numpy as np
 
 from mtriage import Detection, Element, Findings
 from mtriage.media import boxes, ink, tesseract
-from mtriage.pack.fusion import fuse
+from mtriage.pack.fusion import fuse, weigh
 from mtriage.pack.letters import Letters, read_letters
 from mtriage.pack.pack import Pack
 from mtriage.pack.views import Pyramid
@@ -20,6 +20,23 @@ WORTH_TESSERACT = 0.15
 @cache
 def pack_at(folder: str, device: str = "cpu") -> Pack:
     return Pack(Path(folder) if folder else None, device)
+
+
+def is_hurried(candidate: Detection) -> bool:
+    return bool(candidate.evidence.get("hurried"))
+
+
+def is_for_tesseract(candidate: Detection, found: Letters) -> bool:
+    """Whether it may add something. In a hurry, only where it could change the label."""
+    if candidate.score < WORTH_TESSERACT or min(map(len, found.scores)) > 1:
+        return False
+    pack = pack_at(candidate.pack or "")
+    evidence = candidate.evidence | {"glyph": found.scores}
+    labels = {
+        weigh(evidence | {"tesseract": {letter: 1}}, pack.catalogue, pack.calibration).label
+        for letter in found.scores
+    }
+    return len(labels) > 1 or not is_hurried(candidate)
 
 
 def choices(candidate: Detection) -> list[str]:
@@ -65,14 +82,11 @@ def read_symbols(element: Element, device: str, with_tesseract: bool) -> Finding
             element.to_image(candidates[index].box),
             letters,
             pack_at(candidates[index].pack or "", device),
+            is_hurried(candidates[index]),
         )
         for index, letters in lettered.items()
     }
-    likely = {
-        index: found
-        for index, found in located.items()
-        if candidates[index].score >= WORTH_TESSERACT and min(map(len, found.scores)) == 1
-    }
+    likely = {index: found for index, found in located.items() if is_for_tesseract(candidates[index], found)}
     opinions = ask_tesseract(page, likely) if with_tesseract else {}
     for index, found in located.items():
         pack = pack_at(candidates[index].pack or "")

@@ -1,56 +1,38 @@
 """The results of a folder, with people's corrections applied."""
 
+from __future__ import annotations
+
 import json
 import os
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from pydantic_core import from_json
 
-from mtriage.engine.jobs import public
 from mtriage.errors import SetupError
-from mtriage.media.boxes import as_boxes, iou
 from mtriage.pack.catalogue import Catalogue
 from mtriage.pack.pack import Pack
-from mtriage.plugins.base import Analyser
 from mtriage.plugins.batch import Result
-from mtriage.plugins.element import Element, Place
-from mtriage.plugins.findings import Detection, as_findings
-from mtriage.plugins.registry import Registry, from_source, options_of
+from mtriage.store.abridged import card_of, gist_of
 from mtriage.store.cache import CACHE, Cache
 from mtriage.store.corrections import Correction, Corrections
 from mtriage.store.files import portable
 
-SAME_SYMBOL, SAME_PLACE = 0.5, 0.75
-"""The overlap at which a correction speaks for a detection: with the same label, and with any."""
+if TYPE_CHECKING:  # Plugins load numpy and OpenCV, which would double the time of a search.
+    from mtriage.plugins.base import Analyser
+
+Stored = TypeVar("Stored")
 
 
 class Entry(NamedTuple):
     result: Result
-    day: str
     path_bytes: bytes
 
     @property
     def path(self) -> Path:
         return Path(os.fsdecode(self.path_bytes))
-
-
-def is_overruled(found: dict[str, Any], judged: list[Detection]) -> bool:
-    overlaps = iou(as_boxes(found["box"]), as_boxes([other.box for other in judged]))[0]
-    needed = [SAME_SYMBOL if other.label == found["label"] else SAME_PLACE for other in judged]
-    return bool((overlaps > needed).any())
-
-
-def corrected(detections: list[dict[str, Any]], correction: Correction) -> list[dict[str, Any]]:
-    """What a person kept, then whatever else the model found that nobody has spoken of."""
-    judged = [*correction.kept, *correction.rejected]
-    others = [] if correction.complete else [found for found in detections if not is_overruled(found, judged)]
-    return [
-        public(found.model_dump(mode="json", exclude_defaults=True)) for found in correction.kept
-    ] + others
 
 
 class Archive:
@@ -68,21 +50,9 @@ class Archive:
 
     @cached_property
     def analysers(self) -> list[Analyser]:
-        """Those that load here and sum up. The archive must open even if a model has been moved."""
-        registry, found = Registry(), []
-        kind: Any = Analyser
-        for step in self.config["analyse"]:
-            with suppress(SetupError, OSError, ValueError):
-                file = Path(step["name"])
-                plugin = (
-                    from_source(file, file.read_bytes(), kind)
-                    if file.suffix == ".py"
-                    else registry.find(step["name"], kind)
-                )
-                if "summary" in plugin.gives or plugin.finish is not Analyser.finish:
-                    found.append(plugin(options_of(plugin).model_validate(step["config"])))
-                    found[-1].derived = step["derived"]
-        return found
+        from mtriage.archive.summing import summing_analysers
+
+        return summing_analysers(self.config["analyse"])
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -116,18 +86,17 @@ class Archive:
     def revised(self, result: Result, correction: Correction, path: Path, summed_up: bool = True) -> Result:
         if correction == Correction() or result["status"] != "ok":
             return result
-        result = result | {"detections": corrected(result["detections"], correction), "summary": []}
-        element = Element(Place(result["id"], result["source"], path), result, None)
-        for analyser in self.summarisers if summed_up else []:
-            result["summary"] += [
-                s.model_dump(exclude_none=True) for s in as_findings(analyser.analyse(element)).summary
-            ]
+        result = result | {"detections": correction.applied_to(result["detections"]), "summary": []}
+        if summed_up:
+            from mtriage.archive.summing import summary_of
+
+            result["summary"] = summary_of(result, path, self.summarisers)
         return result | {"corrected": True, "complete": correction.complete}
 
-    def entries(self, summed_up: bool = True, gist: bool = False) -> Iterator[Entry]:
+    def entries(self, summed_up: bool = True) -> Iterator[Entry]:
         corrections = self.corrections.current()
-        for line, day, path in self.cache.rows("gist, day, path" if gist else "result, day, path"):
-            entry = Entry(from_json(line), day, path)
+        for line, path in self.cache.rows("result, path"):
+            entry = Entry(from_json(line), path)
             if revision := corrections.get(entry.result.get("content", "")):
                 entry = entry._replace(result=self.revised(entry.result, revision[1], entry.path, summed_up))
             yield entry
@@ -135,11 +104,25 @@ class Archive:
     def results(self) -> Iterator[Result]:
         return (entry.result for entry in self.entries())
 
-    def lines(self) -> Iterator[str]:
+    def stored(
+        self, column: str, remake: Callable[[Result, str, Path], Stored], summed_up: bool = True
+    ) -> Iterator[Stored]:
+        """Each result in one of its stored forms. If corrected, that is made again, with its day and path."""
         corrections = self.corrections.current()
-        for line, content, path in self.cache.rows("result, content, path"):
+        for stored, content, row in self.cache.rows(f"{column}, content, rowid"):
             if content in corrections:
-                line = json.dumps(
-                    self.revised(from_json(line), corrections[content][1], Path(os.fsdecode(path))),
-                )
-            yield line
+                result, day, path = self.cache.row(row)
+                yield remake(self.revised(result, corrections[content][1], path, summed_up), day, path)
+            else:
+                yield stored
+
+    def lines(self) -> Iterator[str]:
+        return self.stored("result", lambda result, _, __: json.dumps(result))
+
+    def cards(self) -> Iterator[bytes]:
+        return self.stored("card", lambda result, day, _: card_of(result, day))
+
+    def gists(self) -> Iterator[str]:
+        return filter(
+            None, self.stored("gist", lambda result, _, path: gist_of(result, path), summed_up=False)
+        )

@@ -47,5 +47,5 @@ def publish(archive: Archive, debug: bool = False) -> list[str]:
                     raise
                 problems.append(f"{analyser.name} could not finish the batch: {describe(error)}")
         write_derived(archive, derived)
-        write_report(folder, ((entry.result, entry.day) for entry in archive.entries()), overview)
+        write_report(folder, archive.cards(), overview)
     return problems

@@ -38,7 +38,7 @@ class Samples:
         self.problems: list[str] = []
         labels = dict.fromkeys(archive.catalogue.labels if archive.catalogue else ())
         files, self.count = set(), 0
-        for result, _, _ in self.entries():
+        for result, _ in self.entries():
             labels |= dict.fromkeys(found["label"] for found in result["detections"])
             files.add(result["content"][:64])
             self.count += 1

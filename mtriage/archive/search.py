@@ -1,40 +1,19 @@
 """Finds overlays by their tasks, paths and text."""
 
-import os
+import json
 from typing import Any
 
 from mtriage.archive.archive import Archive
 from mtriage.archive.query import Query, Subject, folded
-from mtriage.plugins.batch import Result
 from mtriage.plugins.options import nearest
-
-
-def text_of(result: Result) -> str:
-    """What steps have read, under `text` in their data; and a web item's title and description."""
-    texts = [values.get("text") for values in result["data"].values()]
-    texts += map(result.get("provenance", {}).get, ("title", "description"))
-    joined = " ".join([text for text in texts if isinstance(text, str)])
-    return joined and folded(" ".join(joined.split()))
 
 
 def search(archive: Archive, text: str) -> tuple[list[dict[str, Any]], list[str]]:
     """The matches, best first; and notes on words that are neither a task nor found anywhere."""
-    rows = []
-    labels = set(archive.catalogue.labels if archive.catalogue else ())
-    for result, _, path in archive.entries(summed_up=False, gist=True):
-        if result["status"] == "ok":
-            ranked = sorted(result["detections"], key=lambda found: found["score"])
-            scores = {found["label"]: found["score"] for found in ranked}
-            row: dict[str, Any] = {
-                key: result[key] for key in ("id", "source", "page", "time") if key in result
-            }
-            row |= {
-                "path": os.fsdecode(path),
-                "tasks": dict(reversed(scores.items())),
-                "corrected": "corrected" in result,
-            }
-            rows.append((Subject(folded(result["id"]), scores, text_of(result)), row))
-            labels.update(scores)
+    gists = json.loads(f"[{','.join(archive.gists())}]")
+    rows = [(Subject(folded(row["id"]), row["tasks"], words and folded(words)), row) for row, words in gists]
+    labels = {label for subject, _ in rows for label in subject.scores}
+    labels.update(archive.catalogue.labels if archive.catalogue else ())
     query = Query(text, labels)
     matches = [row | {"score": score} for subject, row in rows if (score := query.test(subject)) is not None]
     unknown = [

@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its work late, so that --help is instant."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -115,11 +116,9 @@ def search(
     as_json: Annotated[bool, Option("--json", help="Print the matches as JSON.")] = False,
 ) -> None:
     """Find overlays by their tasks and by words in their paths or text."""
-    gc.disable()  # The command is short and makes no cycles, so collecting only slows it.
     from mtriage.cli.browsing import show_matches
 
     show_matches(folder, " ".join(query), as_json)
-    gc.freeze()
 
 
 @app.command()
@@ -268,6 +267,8 @@ def evaluate(
 def main() -> None:
     """The one place where errors become exit statuses. Typer ends with 130 on Ctrl-C."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(50_000)  # Importing and parsing make many objects, and next to no cycles.
+    atexit.register(gc.freeze)  # Nor is there any use in collecting on the way out.
     try:
         app(prog_name="mtriage")
     except (SetupError, StoreError, OSError) as error:

@@ -16,10 +16,10 @@ from mtriage.media.ink import Pixels
 from mtriage.plugins.base import Analyser, Plugin, Selector
 from mtriage.plugins.batch import Batch, Overview
 from mtriage.plugins.element import Element, Sampling, SourceFile
-from mtriage.plugins.findings import Findings, Verdict, file_name
+from mtriage.plugins.findings import Findings, Verdict
 from mtriage.plugins.options import Location, Options, fixed_part
 from mtriage.plugins.registry import options_of
-from mtriage.store.files import replacing
+from mtriage.store.files import file_name, replacing
 
 OPTION_TYPES: dict[str, Any] = {"path": Location, "text": str, "list": list[Any], "other": Any}
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mtriage.engine.tasks import Found
+from mtriage.plugins.detection import public
 from mtriage.plugins.element import Place
 
 LOOKS_LIKE_A_CHILD = re.compile(r"#(?=(t=)?[\d.]+$)")
@@ -76,17 +77,3 @@ class Job:
         later = {"detections": strong, "summary": state.get("summary") if status == "ok" else None}
         later |= {"data": state.get("data", {}), "files": state.get("files")}
         return {key: value for key, value in (result | later).items() if value is not None}, weak
-
-
-def public(found: Found) -> Found:
-    shown = {
-        "label": found["label"],
-        "score": found["score"],
-        "box": None,
-        "letter": None,
-        "uncertain": False,
-    }
-    shown |= {key: value for key, value in found.items() if key != "cutoff"}
-    return shown | {
-        key: [round(edge) for edge in found[key]] for key in ("box", "letter_box") if key in found
-    }

@@ -1,5 +1,6 @@
 """Starts a worker process. It imports nothing heavy, so one can start while the main process loads."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -37,8 +38,11 @@ def begin(connection: Connection, pulse: Any) -> None:
         os._exit(1)
 
     threading.Thread(target=follow_parent, daemon=True).start()
+    gc.disable()  # Importing makes many objects and no garbage.
     from mtriage.engine.pool import serve
 
+    gc.freeze()
+    gc.enable()
     serve(connection, pulse)
 
 

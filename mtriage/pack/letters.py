@@ -16,6 +16,7 @@ SIDES = 100, 170, 290, 490
 WORD_SIDES = 110, 220
 MARGIN = 0.12
 FLOOR = 0.04
+PLAIN = 0.5
 NARROWEST_LETTER_IN_PENS = 3
 
 
@@ -27,7 +28,10 @@ class Letters:
     scores: dict[str, float]
 
 
-def read_letters(page: Pyramid, pen: float, symbol: Box, choices: list[str], pack: Pack) -> Letters:
+def read_letters(
+    page: Pyramid, pen: float, symbol: Box, choices: list[str], pack: Pack, hurried: bool = False
+) -> Letters:
+    """In a hurry it leaves out the mirror image, and the larger sizes once a letter is plain."""
     reader, box = pack.network("glyphs"), np.array(symbol, np.float32)
     side = max(float(boxes.sizes(box).max()), 1)
     window = boxes.around(boxes.centres(box), boxes.sizes(box) + 2 * MARGIN * side)
@@ -38,9 +42,12 @@ def read_letters(page: Pyramid, pen: float, symbol: Box, choices: list[str], pac
     for size in WORD_SIDES if is_word else SIDES:
         if found and pen * size / side * NARROWEST_LETTER_IN_PENS > views.LETTER_SIZES[1] * 0.6:
             break
+        if hurried and any(seen.max(initial=0) > PLAIN for seen in scores):
+            break
         width, height = np.ceil(boxes.sizes(window) * size / side).astype(int).clip(1).tolist()
         crop, step = page.cut(window, width, height), np.tile(boxes.sizes(window) / (width, height), 2)
-        for view, edges in ((crop, [0, 1, 2, 3]), (crop.T, [1, 0, 3, 2])):  # The film may lie face down.
+        mirrored = [] if hurried else [(crop.T, [1, 0, 3, 2])]  # The film may lie face down.
+        for view, edges in ((crop, [0, 1, 2, 3]), *mirrored):
             view_boxes, view_scores = scan(np.ascontiguousarray(view), reader, FLOOR)
             found.append(view_boxes[:, edges] * step + np.tile(window[:2], 2))
             scores.append(view_scores[:, columns])

@@ -1,6 +1,6 @@
 """A model pack: a folder with a catalogue, three networks and the weights of the final score."""
 
-import hashlib
+import zlib
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from mtriage.config.document import Document
 from mtriage.errors import SetupError
 from mtriage.pack.catalogue import Catalogue
-from mtriage.pack.fusion import Calibration
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # These load numpy, which a search does without.
+    from mtriage.pack.fusion import Calibration
     from mtriage.pack.inference import Network
 
 SHIPPED = Path(__file__).parent / "nato"
@@ -56,7 +56,9 @@ class Pack:
         return read_catalogue(self.folder / CATALOGUE)
 
     @cached_property
-    def calibration(self) -> Calibration:
+    def calibration(self) -> "Calibration":
+        from mtriage.pack.fusion import Calibration
+
         return Document.read(self.folder / CALIBRATION).check(Calibration)
 
     def network(self, name: str) -> "Network":
@@ -86,7 +88,5 @@ class Pack:
         return [*required, *self.folder.glob("glyphs.onnx"), *sorted(self.folder.glob("*.int8.onnx"))]
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256()
-        for path in self.files():
-            digest.update(path.read_bytes())
-        return digest.hexdigest()
+        """Checksums, since hashing the weights would add a tenth of a second to each run."""
+        return " ".join(f"{zlib.crc32(path.read_bytes()):08x}" for path in self.files())

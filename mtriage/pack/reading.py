@@ -30,9 +30,14 @@ class Effort:
     """The finest scale, against the usual."""
     strokes: float = 0
     """At the finest scale, it looks only where the ink is as dense as this many strokes across a cell."""
+    hurried: bool = False
+    """Whether the readers of letters are to do less too."""
 
 
-EFFORTS = {"normal": Effort(72, 0.012, (4, 6), 1.3, 1.5), "fast": Effort(14, 0.06, (), 0.7, 3.5)}
+EFFORTS = {
+    "normal": Effort(72, 0.012, (4, 6), 1.3, 1.5),
+    "fast": Effort(14, 0.06, (), 0.7, 3.5, hurried=True),
+}
 WORTH_A_SECOND_LOOK = 0.06
 
 
@@ -109,7 +114,8 @@ def read_page(coverage: Pixels, pack: Pack, effort: Effort) -> list[Candidate]:
                 "classifier": best_of(catalogue.labels, named.chances[at, :-1], 6),
                 "alone": bool(whole[at]),
                 "pens": max(round(float(boxes.sizes(named.boxes[at]).max()) / pen), 1),
-            },
+            }
+            | ({"hurried": True} if effort.hurried else {}),
         )
         for at in np.flatnonzero(family_scores.any(axis=1))
     ]

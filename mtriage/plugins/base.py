@@ -9,9 +9,10 @@ import pluggy
 
 from mtriage.errors import SetupError, Skip, describe
 from mtriage.plugins.batch import Batch, Overview
+from mtriage.plugins.detection import plain
 from mtriage.plugins.devices import require_cuda
 from mtriage.plugins.element import Element, Sampling, SourceFile
-from mtriage.plugins.findings import Findings, Verdict, plain
+from mtriage.plugins.findings import Findings, Verdict
 from mtriage.plugins.options import Options
 
 hookimpl = pluggy.HookimplMarker("mtriage")

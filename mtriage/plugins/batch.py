@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mtriage.plugins.findings import file_name
-from mtriage.store.files import write_lines
+from mtriage.store.files import file_name, write_lines
 
 Result = dict[str, Any]
 """One line of results.jsonl."""

@@ -13,7 +13,7 @@ from mtriage.errors import InputError
 from mtriage.media import boxes
 from mtriage.media.boxes import Box, Matrix
 from mtriage.media.ink import Pixels
-from mtriage.plugins.findings import Detection
+from mtriage.plugins.detection import Detection
 
 
 class Sampling(NamedTuple):

@@ -10,7 +10,7 @@ from mtriage.archive.archive import Archive
 from mtriage.archive.outputs import publish
 from mtriage.cli.console import warn
 from mtriage.errors import InputError, describe
-from mtriage.plugins.findings import Detection
+from mtriage.plugins.detection import Detection
 from mtriage.store.corrections import Correction
 from mtriage.synth.textbook import textbook_path
 
@@ -65,7 +65,7 @@ class Review:
         )
         queue = []
         with self.archive() as archive:
-            for result, _, _ in archive.entries(summed_up=False):
+            for result, _ in archive.entries(summed_up=False):
                 if "content" in result:
                     doubt = sum(1 - found["score"] for found in result["detections"] if found["uncertain"])
                     queue.append(

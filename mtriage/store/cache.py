@@ -12,6 +12,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from mtriage.errors import NoSuchElement
+from mtriage.store.abridged import card_of, gist_of
 from mtriage.store.database import PRIVATE_FOLDER, open_database
 from mtriage.store.files import digest_of, replacing, stamp_of
 
@@ -24,8 +25,8 @@ MIGRATIONS = [
     CREATE TABLE blobs (digest TEXT PRIMARY KEY, content BLOB NOT NULL);
     CREATE TABLE results (
         file TEXT NOT NULL, position TEXT NOT NULL, captured TEXT NOT NULL, run INTEGER NOT NULL,
-        id TEXT NOT NULL, content TEXT, path BLOB NOT NULL, day TEXT NOT NULL, gist BLOB NOT NULL,
-        result TEXT NOT NULL, weak BLOB NOT NULL, PRIMARY KEY (file, position)
+        id TEXT NOT NULL, content TEXT, path BLOB NOT NULL, day TEXT NOT NULL, gist TEXT NOT NULL,
+        card BLOB NOT NULL, result TEXT NOT NULL, weak BLOB NOT NULL, PRIMARY KEY (file, position)
     );
     CREATE INDEX results_by_id ON results (id);
     CREATE INDEX results_in_order ON results (captured, file, position);
@@ -44,13 +45,6 @@ CLOCK_TICK = 2
 """Seconds. On FAT and some shares, a file can change again this soon without its times changing."""
 
 Found = dict[str, Any]
-
-
-def gist_of(result: dict[str, Any]) -> dict[str, Any]:
-    """What a search needs, which is a fraction of the whole to parse."""
-    kept = "id", "source", "page", "time", "status", "content", "provenance", "data"
-    detections = [{key: found[key] for key in ("label", "score", "box")} for found in result["detections"]]
-    return {key: result[key] for key in kept if key in result} | {"detections": detections}
 
 
 class Cache:
@@ -126,9 +120,16 @@ class Cache:
     ) -> None:
         captured = result.get("provenance", {}).get("captured", "")
         keys = file, position, captured, self.run, result["id"], result.get("content")
-        values = bytes(path), day, to_json(gist_of(result)), json.dumps(result), to_json(weak)
+        values = (
+            bytes(path),
+            day,
+            gist_of(result, path),
+            card_of(result, day),
+            json.dumps(result),
+            to_json(weak),
+        )
         self.connection.execute(
-            "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", keys + values
+            "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", keys + values
         )
 
     def keep_selected(self, selector: str, file: str, path: Path, facts: list[Any]) -> None:
@@ -177,6 +178,11 @@ class Cache:
 
     def rows(self, columns: str) -> Iterator[Any]:
         return self.connection.execute(f"SELECT {columns} FROM results ORDER BY captured, file, position")
+
+    def row(self, number: int) -> tuple[dict[str, Any], str, Path]:
+        query = "SELECT result, day, path FROM results WHERE rowid = ?"
+        line, day, path = self.connection.execute(query, [number]).fetchone()
+        return from_json(line), day, Path(os.fsdecode(path))
 
     def results_of(self, file: str) -> list[dict[str, Any]]:
         query = "SELECT result FROM results WHERE file = ? ORDER BY position"

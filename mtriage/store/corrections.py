@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from mtriage.plugins.findings import Detection, Model
+from mtriage.plugins.detection import Detection, Model, public
 from mtriage.store.database import open_database
 
 CORRECTIONS = "corrections.sqlite"
@@ -20,6 +20,8 @@ MIGRATIONS = [
     """
 ]
 MOST_BOXES = 2000
+SAME_SYMBOL, SAME_PLACE = 0.5, 0.75
+"""The overlap at which a correction speaks for a detection: with the same label, and with any."""
 
 
 class Correction(Model):
@@ -28,6 +30,26 @@ class Correction(Model):
     kept: list[Detection] = Field([], max_length=MOST_BOXES)
     rejected: list[Detection] = Field([], max_length=MOST_BOXES)
     complete: bool = False
+
+    def applied_to(self, detections: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """What a person kept, then whatever else the model found that nobody has spoken of."""
+        kept = [public(found.model_dump(mode="json", exclude_defaults=True)) for found in self.kept]
+        if self.complete or not detections:
+            return kept
+        from mtriage.media.boxes import as_boxes, iou
+
+        judged = [*self.kept, *self.rejected]
+        overlaps = iou(
+            as_boxes([found["box"] for found in detections]), as_boxes([one.box for one in judged])
+        )
+        return kept + [
+            found
+            for found, row in zip(detections, overlaps.tolist(), strict=True)
+            if not any(
+                overlap > (SAME_SYMBOL if one.label == found["label"] else SAME_PLACE)
+                for one, overlap in zip(judged, row, strict=True)
+            )
+        ]
 
 
 class Corrections:

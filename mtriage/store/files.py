@@ -34,6 +34,12 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
         file.writelines(f"{line}\n".encode() for line in lines)
 
 
+def file_name(name: str) -> str:
+    if name in ("", ".", "..") or any(character in name for character in "/\\\0"):
+        raise ValueError(f"{name!r} is not a plain file name")
+    return name
+
+
 def portable(name: str) -> str:
     """A relative path that stays inside its folder, and differs for different names."""
 

@@ -16,7 +16,7 @@ from mtriage.pack.catalogue import Catalogue
 from mtriage.pack.fusion import Calibration, Weighed
 from mtriage.pack.letters import read_letters
 from mtriage.pack.pack import Pack
-from mtriage.pack.reading import EFFORTS, read_page
+from mtriage.pack.reading import EFFORTS, Effort, read_page
 from mtriage.pack.views import Pyramid
 from mtriage.synth.dataset import draw_page
 from mtriage.synth.scenes import Scene
@@ -73,13 +73,15 @@ def lone_shapes(catalogue: Catalogue, recipe: Recipe) -> Iterator[Sheet]:
         yield scene.scan()
 
 
-def predictions(pack: Pack, sheet: Sheet) -> tuple[Page, list[Weighed]]:
+def predictions(pack: Pack, sheet: Sheet, effort: Effort = EFFORTS["normal"]) -> tuple[Page, list[Weighed]]:
     page, pen = Pyramid(sheet.ink), ink.pen_width(sheet.ink)
     guesses, weighed = [], []
-    for candidate in read_page(sheet.ink, pack, EFFORTS["normal"]):
+    for candidate in read_page(sheet.ink, pack, effort):
         label = fusion.weigh(candidate.evidence, pack.catalogue, pack.calibration).label
         if letters := list(pack.catalogue.look_alikes(label)):
-            candidate.evidence["glyph"] = read_letters(page, pen, candidate.box, letters, pack).scores
+            candidate.evidence["glyph"] = read_letters(
+                page, pen, candidate.box, letters, pack, effort.hurried
+            ).scores
         weighed.append(fusion.weigh(candidate.evidence, pack.catalogue, pack.calibration))
         guesses.append(Guess(weighed[-1].label, fusion.score(weighed[-1], pack.calibration), candidate.box))
     return Page([(mark.label, mark.box) for mark in sheet.marks], guesses), weighed
