@@ -80,7 +80,6 @@ class Registry:
         self.plugins: dict[type[Plugin], Distribution | None] = {}
         self.broken: dict[str, str] = {}
         for point in entry_points(group="mtriage"):
-            package = package_name(point.dist)
             manager = pluggy.PluginManager("mtriage")  # One each, so that a broken hook stops no other.
             manager.add_hookspecs(Hooks)
             try:
@@ -90,6 +89,7 @@ class Registry:
                     raise SetupError("it has no register_plugins hook that returns a plugin")
                 self.plugins |= dict.fromkeys(found, point.dist)
             except (Exception, SystemExit) as error:
+                package = package_name(point.dist)
                 self.broken[point.name] = f"the plugin {point.name} of {package} is broken: {describe(error)}"
 
     def find(self, name: str, kind: type[Kind]) -> type[Kind]:

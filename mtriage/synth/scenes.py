@@ -25,6 +25,7 @@ SMALLEST_IN_PENS = 9.5
 DASHED_SHARE = 0.17
 TRACED_SHARE = 0.22
 PAIRED_SHARE = 0.3
+ATTEMPTS = 6
 
 
 @cache
@@ -132,9 +133,12 @@ class Scene:
         heading = (
             random.uniform(0, 360) if random.random() < 0.7 else random.gauss(90 * random.randrange(4), 6)
         )
-        form = self.form(symbol.forms)
-        hand = Hand(random, size, self.pen, dashed)
-        return hand.figure(form, heading % 360, None if unlettered else symbol.letter)
+        letter = None if unlettered else symbol.letter
+        for _ in range(ATTEMPTS):  # One that would clog comes back empty.
+            figure = Hand(random, size, self.pen, dashed).figure(self.form(symbol.forms), heading % 360, letter)
+            if figure.strokes:
+                break
+        return figure
 
     def add_symbol(self, label: str, size: float, crowding: float, at: complex | None = None) -> None:
         """Draw the symbol unless there is no room. `crowding` runs from 0, alone, to 1."""
@@ -142,7 +146,7 @@ class Scene:
         if not figure.strokes:
             return
         left, top, right, bottom = box_of(figure.strokes, self.pen * 0.8 + size * 0.01)
-        for _ in range(6):
+        for _ in range(ATTEMPTS):
             centre = self.place_for(label, size) if at is None else at
             box = left + centre.real, top + centre.imag, right + centre.real, bottom + centre.imag
             apart = all(overlap(box, mark.box) <= 0.35 * crowding for mark in self.sheet.marks)
