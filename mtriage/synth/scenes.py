@@ -135,7 +135,9 @@ class Scene:
         )
         letter = None if unlettered else symbol.letter
         for _ in range(ATTEMPTS):  # One that would clog comes back empty.
-            figure = Hand(random, size, self.pen, dashed).figure(self.form(symbol.forms), heading % 360, letter)
+            figure = Hand(random, size, self.pen, dashed).figure(
+                self.form(symbol.forms), heading % 360, letter
+            )
             if figure.strokes:
                 break
         return figure

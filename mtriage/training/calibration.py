@@ -107,11 +107,15 @@ def scores_of(predicted: Predicted, calibration: Calibration) -> Scores:
 
 def fit(catalogue: Catalogue, predicted: Predicted, lone: Predicted) -> Calibration:
     calibration = Calibration()
-    right = [
-        claim is not None for page, _ in predicted + lone for claim in match(*by_family(page, catalogue), 0.5)
+    # Of a lone shape only the whole counts: its parts say nothing of how often a box on an overlay is right.
+    judged = [
+        (one.features, claim is not None)
+        for number, (page, weighed) in enumerate(predicted + lone)
+        for one, claim in zip(weighed, match(*by_family(page, catalogue), 0.5), strict=True)
+        if number < len(predicted) or one.features["alone"]
     ]
+    rows, right = [features for features, _ in judged], [is_right for _, is_right in judged]
     if min(sum(right), len(right) - sum(right)) >= FEWEST_OF_EACH:
-        rows = [one.features for _, weighed in predicted + lone for one in weighed]
         calibration.weights = stacking.fit({name: [row[name] for row in rows] for name in rows[0]}, right)
     if members := [
         (one, label_is_right is not None)
