@@ -85,6 +85,12 @@ def exported(archive, tmp_path, kind):
     return tmp_path / kind
 
 
+def test_an_export_of_complete_overlays_needs_some(archive, tmp_path):
+    with pytest.raises(SetupError, match="is marked complete"):
+        export_archive(archive.out, "yolo", tmp_path / "set", only_complete=True)
+    assert not (tmp_path / "set").exists()
+
+
 def test_csv_keeps_formulas_inert(archive, tmp_path):
     with exported(archive, tmp_path, "csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))

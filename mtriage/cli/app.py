@@ -223,8 +223,10 @@ def tune(
 ) -> None:
     """Search the hyperparameters of an ultralytics detector of your own."""
     from mtriage.cli.console import say
+    from mtriage.pack.ultralytics import import_ultralytics
     from mtriage.training.tuning import tune
 
+    import_ultralytics()
     say(f"Running {iterations} trials. Each is recorded in {output / 'tune_results.ndjson'}")
     best = tune(data, model, output, iterations, {"epochs": epochs, "imgsz": size, "device": device})
     say(f"The best settings are in {output / 'best_hyperparameters.yaml'}")

@@ -42,6 +42,8 @@ def export_archive(folder: Path, kind: str, output: Path, only_complete: bool) -
             return (result for result in archive.results() if result.get("complete") or not only_complete)
 
         problems = []
+        if only_complete and next(results(), None) is None:
+            raise SetupError(f"no overlay in {folder} is marked complete; do that in `mtriage serve`")
         if kind in ("csv", "pdf") and output.exists():
             raise SetupError(f"{output} exists already; name a new file")
         if kind == "csv":

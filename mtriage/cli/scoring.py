@@ -81,7 +81,7 @@ def show(scores: Scores) -> None:
         ],
         numeric=True,
     )
-    say(f"\n{scores.images} images. Precision, recall and F1 are at IoU 0.5 and the workflow's cut-off.")
+    say(f"\nImages: {scores.images}. Precision, recall and F1 are at IoU 0.5 and the workflow's cut-off.")
     say(f"Not marked uncertain: {scores.certain} detections, {scores.certain_right} of them right.")
 
 
