@@ -45,7 +45,7 @@ class Glimpse:
         fine, middle, coarse = (
             cv2.GaussianBlur(self.darkness.astype(np.float32), (0, 0), s) for s in (0.7, 1.5, 4)
         )
-        near = cv2.dilate(self.lines(), np.ones((5, 5), np.uint8))
+        near = cv2.dilate(self.lines, np.ones((5, 5), np.uint8))
         return float(
             cv2.norm(fine, middle, cv2.NORM_L2, near) / (cv2.norm(middle, coarse, cv2.NORM_L2, near) + 1e-6)
         )
@@ -63,8 +63,17 @@ class Glimpse:
         """The darkness of plain ink."""
         return max(30, 0.45 * float(cv2.blur(self.darkness, (2, 2)).max()))
 
-    def lines(self, leniency: float = 1) -> Pixels:
-        return np.asarray(self.darkness > self.level / leniency).astype(np.uint8)
+    def darker_than(self, level: float) -> Pixels:
+        return cv2.threshold(self.darkness, level, 1, cv2.THRESH_BINARY)[1]
+
+    @cached_property
+    def lines(self) -> Pixels:
+        return self.darker_than(self.level)
+
+    @cached_property
+    def near_lines(self) -> Pixels:
+        """Around even faint ones."""
+        return cv2.dilate(self.darker_than(self.level / 2.2), np.ones((7, 7), np.uint8))
 
     def shift_to(self, other: "Glimpse") -> tuple[float, float]:
         (x, y), _ = cv2.phaseCorrelate(
@@ -75,20 +84,18 @@ class Glimpse:
     def matches(self, other: "Glimpse", move: Any) -> bool:
         """Whether, once moved onto each other, neither has a stroke that the other lacks."""
         for one, another, flag in ((self, other, 0), (other, self, cv2.WARP_INVERSE_MAP)):
-            near = cv2.dilate(one.lines(leniency=2.2), np.ones((7, 7), np.uint8))
+            near, lines = one.near_lines, another.lines
             covered = cv2.warpAffine(near, move, near.shape[::-1], flags=flag, borderValue=(1,))
-            lines = another.lines()
             if cv2.countNonZero(cv2.subtract(lines, covered)) > min(30, 0.2 * cv2.countNonZero(lines)):
                 return False
         return True
 
-    def is_shifted(self, other: "Glimpse") -> bool:
-        x, y = self.shift_to(other)
-        return self.matches(other, np.array([[1, 0, x], [0, 1, y]]))
+    def is_shifted(self, other: "Glimpse", x: float, y: float) -> bool:
+        return self.matches(other, np.array([[1, 0, x], [0, 1, y]], float))
 
     def is_shown_again(self, other: "Glimpse") -> bool:
         """Whether it is the same sheet, wherever and at whatever angle it is held."""
-        if self.is_shifted(other):
+        if self.is_shifted(other, 0, 0) or self.is_shifted(other, *self.shift_to(other)):
             return True
         (points, marks), (other_points, other_marks) = self.features, other.features
         if min(len(points), len(other_points)) < 8:
@@ -113,8 +120,11 @@ def holds(frames: Iterable[tuple[float, Pixels]]) -> Iterator[Glimpse]:
     for seconds, frame in frames:
         glimpse = Glimpse(seconds, 255 - ink.lightness(frame))
         if best and last:
-            drift = np.hypot(*last.shift_to(glimpse)) / SIDE / (seconds - last.seconds)
-            if drift > FASTEST_DRIFT or not (last.is_shifted(glimpse) and best.is_shown_again(glimpse)):
+            shift = last.shift_to(glimpse)
+            drift = np.hypot(*shift) / SIDE / (seconds - last.seconds)
+            if drift > FASTEST_DRIFT or not (
+                last.is_shifted(glimpse, *shift) and best.is_shown_again(glimpse)
+            ):
                 # A frame stays on screen until the next, however long that is at a variable rate.
                 if seconds - began > SHORTEST_HOLD + 1 / SAMPLES_A_SECOND:
                     yield best
@@ -130,7 +140,7 @@ def choose(frames: Iterable[tuple[float, Pixels]]) -> list[float]:
     kept: dict[float, float] = {}
     recent: deque[Glimpse] = deque(maxlen=REMEMBERED)
     for hold in holds(frames):
-        if cv2.countNonZero(hold.lines()) < 20:
+        if cv2.countNonZero(hold.lines) < 20:
             continue
         likeliest = np.argsort(likeness.distances(hold.hash, [earlier.hash for earlier in recent])).tolist()
         place = next((at for at in likeliest if recent[at].is_shown_again(hold)), None)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 import av
@@ -16,7 +17,8 @@ from mtriage.media import stills
 from mtriage.media.formats import Part, Picture, check_size
 
 NEAR_SECONDS = 2
-"""A frame this close ahead is reached sooner by decoding on than by seeking."""
+"""A frame this close ahead is reached sooner by decoding on than by seeking. So is any that is closer than
+a seek has been seen to fall short."""
 
 
 @contextmanager
@@ -43,6 +45,7 @@ class Clip:
         self.pixels = check_size(self.codec.width, self.codec.height)
         self.frames = self.decode()
         self.position = -1.0
+        self.near: float = NEAR_SECONDS
 
     def seconds(self, ticks: int) -> float:
         return float(ticks * (self.stream.time_base or 0))
@@ -69,12 +72,16 @@ class Clip:
 
     def frame_at(self, seconds: float) -> av.VideoFrame:
         # Some formats seek past the place that was asked for, so try from further back.
-        near = 0 < seconds - self.position < NEAR_SECONDS
+        near = 0 < seconds - self.position < self.near
         for back in [None] * near + [0, NEAR_SECONDS, 10 * NEAR_SECONDS, seconds + 1]:
             if back is not None:
                 ticks = round((seconds - back) / self.seconds(1)) + (self.stream.start_time or 0)
                 self.container.seek(max(ticks, 0), stream=self.stream)
-                self.frames = self.decode()
+                frames = self.decode()
+                landed = list(islice(frames, 1))
+                self.frames = chain(landed, frames)
+                if landed and not back:
+                    self.near = max(self.near, seconds - landed[0][0])
             time, frame = next((found for found in self.frames if found[0] >= seconds), (None, None))
             if frame and time == seconds:
                 return frame
