@@ -17,6 +17,14 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read at import: any later, the firs
 import onnxruntime
 
 
+def write_folded(weights: Path, output: Path) -> None:
+    """The same network, with its constants worked out and its norms folded into the convolutions."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(output)
+    onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+
+
 class Network:
     batch = 8
     """How many crops to give it at once."""

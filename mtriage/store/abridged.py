@@ -24,7 +24,7 @@ def gist_of(result: dict[str, Any], path: Path) -> str:
     tasks: dict[str, float] = {}
     for found in sorted(result["detections"], key=lambda found: -found["score"]):
         tasks.setdefault(found["label"], found["score"])
-    gist = {key: result[key] for key in ("id", "source", "page", "time") if key in result}
+    gist: dict[str, Any] = {key: result[key] for key in ("id", "source", "page", "time") if key in result}
     gist |= {"path": str(path), "tasks": tasks, "corrected": "corrected" in result}
     return json.dumps([gist, text_of(result)])
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import onnx
 
 from mtriage.media.boxes import Floats
-from mtriage.pack.inference import onnxruntime
+from mtriage.pack.inference import write_folded
 from mtriage.pack.pack import quantised_copy
 
 BODY = "Conv", "Relu", "Add", "Resize", "Concat"
@@ -40,10 +40,7 @@ def quantise(weights: Path, batches: Iterable[Floats]) -> None:
 
     with tempfile.TemporaryDirectory(dir=weights.parent) as folder:
         folded, partial = Path(folder, "folded.onnx"), Path(folder, "partial.onnx")
-        options = onnxruntime.SessionOptions()
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-        options.optimized_model_filepath = str(folded)
-        onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        write_folded(weights, folded)
         logging.disable(logging.WARNING)  # It advises the folding that has just been done.
         try:
             quantize_static(
