@@ -128,7 +128,7 @@ class GlyphLesson(Lesson):
 
     def examples(self, random: Random) -> Iterator[Example]:
         catalogue, labels = self.catalogue, random.choices(self.lettered, k=4)
-        if real := bool(self.material.overlays) and random.random() < 0.25:  # For its handwriting.
+        if real := bool(self.material.overlays) and random.random() < 0.35:  # For its handwriting.
             sheet, _ = self.material.real(random, on_symbol=random.random() < 0.5)
         else:
             sheet = self.material.sheet(random, labels if random.random() < 0.9 else None, thinnest=2.5)
