@@ -31,7 +31,7 @@ class YoloOptions(Options):
     confidence: float | None = Field(None, ge=0, le=1)
     """The final cut-off. By default the pack's own, or 0.25 for your own detector."""
     effort: Literal["normal", "fast"] = "normal"
-    """For a pack. `fast` reads the page more coarsely, and looks at fewer boxes, each only once."""
+    """For a pack. `fast` reads the page more coarsely, looks at fewer boxes, and hurries `ocr` too."""
     size: int | None = Field(None, ge=32, le=8192, multiple_of=32)
     """For your own detector: the longer side at which it sees a picture, if not the one it was made for."""
 
