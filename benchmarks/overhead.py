@@ -12,9 +12,11 @@ from pathlib import Path
 from statistics import median
 
 import psutil
+from PIL import Image
 
 from benchmarks.timing import CONFIG, seconds
 
+A3 = 4961, 3508
 TRIVIAL = """
 from mtriage import Analyser, Findings
 
@@ -90,11 +92,14 @@ def main(overlay: Path) -> None:
         print(f"--help: {median(seconds('mtriage', '--help') for _ in range(5)):.2f} s")
         for effort in ("normal", "fast"):
             setting = "--set", f"yolo.effort={effort}"
-            taken, _, worker = min(
+            taken, _, _ = min(
                 measured(CONFIG, "--source", overlay, "--folder", root / f"{effort}{n}", *setting)
                 for n in range(3)
             )
-            print(f"One overlay from a cold start, {effort}: {taken:.1f} s; its worker {worker:.0f} MB")
+            print(f"One overlay from a cold start, {effort}: {taken:.1f} s")
+        Image.open(overlay).convert("RGB").resize(A3).save(root / "a3.png", compress_level=1)
+        _, _, worker = measured(CONFIG, "--source", root / "a3.png", "--folder", root / "a3")
+        print(f"A worker on an A3 scan in colour, at 300 dpi: {worker:.0f} MB")
         for count in (10_000, 100_000):
             small_files(root / str(count), count)
         watched(root / "watched", overlay)

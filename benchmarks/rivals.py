@@ -13,7 +13,7 @@ from mtriage.media import boxes, ink, tesseract
 from mtriage.pack import proposals, views
 from mtriage.pack.letters import read_letters
 from mtriage.pack.naming import name
-from mtriage.pack.pack import SHIPPED, Pack
+from mtriage.pack.pack import SHIPPED, Pack, quantised_copy
 from mtriage.pack.reading import EFFORTS
 from mtriage.pack.ultralytics import import_ultralytics
 
@@ -31,7 +31,7 @@ def obvious(images: Path) -> None:
     """Our weights, scales, number of proposals and looks, in a plain loop."""
     import pytesseract
 
-    detector = import_ultralytics().YOLO(SHIPPED / "detector.onnx", task="detect")
+    detector = import_ultralytics().YOLO(quantised_copy(SHIPPED / "detector.onnx"), task="detect")
     pack, effort = Pack(), EFFORTS["normal"]
     for path in sorted(images.iterdir()):
         grey = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)

@@ -27,6 +27,14 @@ def test_import_and_help_load_no_heavy_library():
     assert not {"numpy", "cv2", "PIL", "pydantic", "onnxruntime", "torch", "yaml"} & set(output.split())
 
 
+def test_a_search_loads_no_numeric_library(archive):
+    script = "import sys\nfrom mtriage.__main__ import main\ntry: main()\nfinally: print(*sys.modules)"
+    command = [sys.executable, "-c", script, "search", archive.out, "guard"]
+    output = subprocess.run(command, capture_output=True, text=True).stdout
+    assert "2 found" in output
+    assert not {"numpy", "cv2"} & set(output.split())
+
+
 def test_the_wheel_runs_outside_the_checkout_without_torch(tmp_path):
     source = shutil.copytree(
         ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "demo", "*.egg-info")

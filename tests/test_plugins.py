@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 
 import mtriage
+from mtriage.pack.pack import SHIPPED
 from mtriage.plugins.devices import has_cuda
 from mtriage.testing import analyse
 
@@ -90,7 +92,10 @@ def test_a_gpu_that_is_asked_for_is_used_or_is_an_error(project):
 @pytest.mark.gpu
 @pytest.mark.skipif(not has_cuda(), reason="needs a CUDA device")
 def test_cuda_agrees_with_the_cpu(project, samples):
-    project.configure(["threshold", "yolo", "ocr"], options={"source": str(samples)})
+    """CUDA runs the networks in floating point, so the CPU is given no 8-bit copies."""
+    shutil.copytree(SHIPPED, project.root / "pack", ignore=shutil.ignore_patterns("*.int8.onnx"))
+    yolo = {"name": "yolo", "config": {"model": "pack"}}
+    project.configure(["threshold", yolo, "ocr"], options={"source": str(samples)})
     readings = []
     for flags in ([], ["--gpu"]):
         assert project.command("run", "config.yml", *flags)[0] == 0

@@ -71,6 +71,15 @@ def test_letters_tell_look_alikes_apart_and_each_reader_is_recorded(project):
     assert agreed >= 3
 
 
+def test_fast_effort_reads_plain_letters_without_tesseract(project):
+    results = read(
+        project, {label: textbook(label, 20) for label in ("guard", "withdraw")}, "yolo.effort=fast"
+    )
+    best = [result["detections"][0] for result in results.values()]
+    assert [(found["label"], found["letter"]) for found in best] == [("guard", "G"), ("withdraw", "W")]
+    assert not any("tesseract" in found["evidence"] for found in best)
+
+
 def test_the_word_in_an_arrow_tells_a_counterattack_from_an_attack(project):
     results = read(project, {label: textbook(label, 70) for label in ("attack", "counterattack")})
     assert [(*labels(result), result["detections"][0]["letter"]) for result in results.values()] == [
@@ -192,7 +201,7 @@ def test_a_lower_cutoff_only_adds_detections(project, sheet):
 def test_a_pack_elsewhere_reads_as_the_shipped_one_and_a_damaged_one_stops_the_run(project):
     copy = shutil.copytree(SHIPPED, project.root / "pack")
     assert labels(read(project, {"a": textbook("guard")}, f"yolo.model={copy}")["a"]) == ["guard"]
-    (copy / "detector.onnx").write_bytes(b"rot")
+    (copy / "detector.int8.onnx").write_bytes(b"rot")
     status, output = project.command("run", "config.yml", "--set", "yolo.model=pack")
     assert (status, "yolo: cannot start" in output) == (2, True)
 

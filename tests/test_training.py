@@ -11,9 +11,10 @@ from PIL import Image
 from test_reading import textbook
 
 from mtriage import Detection
-from mtriage.media import boxes
-from mtriage.pack import foreign
+from mtriage.media import boxes, ink
+from mtriage.pack import foreign, views
 from mtriage.pack.cuda import TorchNetwork
+from mtriage.pack.inference import Network
 from mtriage.pack.pack import NETWORKS, SHIPPED, Pack
 from mtriage.pack.ultralytics import import_ultralytics
 from mtriage.store.corrections import Correction, Corrections
@@ -44,9 +45,19 @@ def test_the_shipped_weights_go_into_torch_and_back_unchanged(tmp_path, name):
     crops = (np.random.default_rng(0).random((2, 1, 96, 96)) > 0.9).astype(np.float32)
     network = TorchNetwork(SHIPPED / f"{name}.onnx", pack.catalogue, "cpu")
     networks.save(network.model, tmp_path / f"{name}.onnx")
-    expected = pack.network(name)(crops)
+    expected = Network(SHIPPED / f"{name}.onnx")(crops)
     assert network(crops) == pytest.approx(expected, abs=0.02)
     assert Pack(tmp_path).network(name)(crops) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_8_bit_classifier_names_symbols_as_the_full_one_does():
+    pack = Pack()
+    drawings = [ink.resize(255 - textbook(label, 30), 96 / 400) for label in pack.catalogue.labels]
+    crops = np.stack([views.tone(drawing) for drawing in drawings])[:, None]
+    small, full = pack.network("classifier"), Network(SHIPPED / "classifier.onnx")
+    assert small.path != full.path
+    chances = [torch.tensor(network(crops)[:, :-7]).softmax(dim=1) for network in (small, full)]
+    assert (chances[0] - chances[1]).abs().max(dim=1).values.mean() < 0.05
 
 
 def test_a_pack_for_new_symbols_is_built_resumed_and_run(project):
@@ -64,6 +75,7 @@ def test_a_pack_for_new_symbols_is_built_resumed_and_run(project):
     status, output = project.command("train", "recipe.yml", "--minutes", 0.2)
     assert status == 0, output
     assert loop.progress_of(project.root / "pack-checkpoints/glyphs.pt") >= before > (0, 0)
+    assert len(list(project.root.glob("pack/*.int8.onnx"))) == 3
     assert "| glyphs |" in (project.root / "pack/MODEL_CARD.md").read_text()
 
     project.configure(CHAIN)

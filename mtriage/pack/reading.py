@@ -36,7 +36,7 @@ class Effort:
 
 EFFORTS = {
     "normal": Effort(72, 0.012, (4, 6), 1.3, 1.5),
-    "fast": Effort(14, 0.06, (), 0.7, 3.5, hurried=True),
+    "fast": Effort(20, 0.04, (), 0.8, 3, hurried=True),
 }
 WORTH_A_SECOND_LOOK = 0.06
 
