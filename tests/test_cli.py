@@ -18,19 +18,21 @@ from mtriage.plugins.registry import kind_of
 READY = [path for path in sorted(ROOT.glob("configs/*.yml")) if path.stem not in ("phrases", "url")]
 
 
-def test_import_and_help_load_no_heavy_library():
+def output_and_modules(*arguments):
     script = (
         "import sys, mtriage\nfrom mtriage.__main__ import main\ntry: main()\nfinally: print(*sys.modules)"
     )
-    output = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True).stdout
+    return subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True).stdout
+
+
+def test_import_and_help_load_no_heavy_library():
+    output = output_and_modules("--help")
     assert "evaluate" in output
     assert not {"numpy", "cv2", "PIL", "pydantic", "onnxruntime", "torch", "yaml"} & set(output.split())
 
 
 def test_a_search_loads_no_numeric_library(archive):
-    script = "import sys\nfrom mtriage.__main__ import main\ntry: main()\nfinally: print(*sys.modules)"
-    command = [sys.executable, "-c", script, "search", archive.out, "guard"]
-    output = subprocess.run(command, capture_output=True, text=True).stdout
+    output = output_and_modules("search", archive.out, "guard")
     assert "2 found" in output
     assert not {"numpy", "cv2"} & set(output.split())
 

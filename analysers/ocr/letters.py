@@ -30,13 +30,15 @@ def is_for_tesseract(candidate: Detection, found: Letters) -> bool:
     """Whether it may add something. In a hurry, only where it could change the label."""
     if candidate.score < WORTH_TESSERACT or min(map(len, found.scores)) > 1:
         return False
+    if not is_hurried(candidate):
+        return True
     pack = pack_at(candidate.pack or "")
     evidence = candidate.evidence | {"glyph": found.scores}
     labels = {
         weigh(evidence | {"tesseract": {letter: 1}}, pack.catalogue, pack.calibration).label
         for letter in found.scores
     }
-    return len(labels) > 1 or not is_hurried(candidate)
+    return len(labels) > 1
 
 
 def choices(candidate: Detection) -> list[str]:

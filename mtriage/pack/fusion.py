@@ -76,7 +76,7 @@ def weigh(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) ->
         # Stray lines make large shapes more readily than small ones. A picture of one symbol has none.
         "size": max(math.log(evidence.get("pens", USUAL_PENS) / USUAL_PENS) - 1.5 * evidence["alone"], -0.5),
     }
-    # Nor need it be found, so the two networks count differently there.
+    # A symbol that fills its picture is easy to find, so the two networks count differently there.
     features |= {f"{name}_alone": features[name] * evidence["alone"] for name in ("classifier", "detector")}
     return Weighed(
         label,

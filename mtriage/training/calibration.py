@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -105,25 +106,34 @@ def scores_of(predicted: Predicted, calibration: Calibration) -> Scores:
     )
 
 
+class Case(NamedTuple):
+    weighed: Weighed
+    family_is_right: bool
+    label_is_right: bool
+
+
+def judged(predicted: Predicted, catalogue: Catalogue) -> list[Case]:
+    return [
+        Case(one, family is not None, label is not None)
+        for page, weighed in predicted
+        for one, family, label in zip(
+            weighed, match(*by_family(page, catalogue), 0.5), match(*page, 0.5), strict=True
+        )
+    ]
+
+
 def fit(catalogue: Catalogue, predicted: Predicted, lone: Predicted) -> Calibration:
     calibration = Calibration()
+    on_overlays, on_lone = judged(predicted, catalogue), judged(lone, catalogue)
     # Of a lone shape only the whole counts: its parts say nothing of how often a box on an overlay is right.
-    judged = [
-        (one.features, claim is not None)
-        for number, (page, weighed) in enumerate(predicted + lone)
-        for one, claim in zip(weighed, match(*by_family(page, catalogue), 0.5), strict=True)
-        if number < len(predicted) or one.features["alone"]
-    ]
-    rows, right = [features for features, _ in judged], [is_right for _, is_right in judged]
+    counted = on_overlays + [case for case in on_lone if case.weighed.features["alone"]]
+    rows, right = [case.weighed.features for case in counted], [case.family_is_right for case in counted]
     if min(sum(right), len(right) - sum(right)) >= FEWEST_OF_EACH:
         calibration.weights = stacking.fit({name: [row[name] for row in rows] for name in rows[0]}, right)
     if members := [
-        (one, label_is_right is not None)
-        for page, weighed in predicted + lone
-        for one, family_is_right, label_is_right in zip(
-            weighed, match(*by_family(page, catalogue), 0.5), match(*page, 0.5), strict=True
-        )
-        if family_is_right is not None and len(one.odds) > 1
+        (case.weighed, case.label_is_right)
+        for case in on_overlays + on_lone
+        if case.family_is_right and len(case.weighed.odds) > 1
     ]:
         calibration.sharpness = min(
             SHARPNESSES, key=lambda s: sum((fusion.share(one, s) - hit) ** 2 for one, hit in members)
