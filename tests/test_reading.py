@@ -241,3 +241,20 @@ def test_real_overlays_are_read_well(tmp_path):
     scores = json.loads(process.communicate()[0])
     assert (scores["images"], scores["overall"]["true"]) == (21, 127)
     assert scores["overall"]["f1"] >= 0.6
+
+
+def test_a_rare_symbol_needs_more_evidence_on_an_overlay_but_not_on_a_tidy_sheet():
+    def score(label, tidy):
+        evidence = {"detector": {label: 0.3}, "classifier": {label: 0.8}, "alone": False, "tidy": tidy}
+        return fuse(evidence, PACK.catalogue, PACK.calibration)["score"]
+
+    assert score("breach", 0) < score("support_by_fire", 0) - 0.2
+    assert score("breach", 1) == pytest.approx(score("support_by_fire", 1))
+
+
+def test_a_sheet_of_a_few_large_rare_symbols_is_read_with_certainty(project):
+    names = ["breach", "destroy", "retire", "seize"]
+    drawings = [textbook(label, side=900) for label in names]
+    (result,) = read(project, {"sheet": np.block([drawings[:2], drawings[2:]])}).values()
+    assert sorted(labels(result)) == names
+    assert not any(found["uncertain"] for found in result["detections"])

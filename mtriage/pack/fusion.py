@@ -12,9 +12,12 @@ from mtriage.pack.catalogue import Catalogue
 
 Evidence = Mapping[str, Any]
 """`detector` scores by family, `classifier` chances by label, `glyph` and `tesseract` scores by letter,
-`alone`: whether the box holds all the ink of the picture, and `pens`: its longer side in pen widths."""
+`alone`: whether the box holds all the ink of the picture, `pens`: its longer side in pen widths, and
+`tidy`: from 0 for an overlay to 1 for a sheet that holds nothing but symbols."""
 
 USUAL_PENS = 30
+PRIOR_POWER = 0.5
+"""Below 1, as the generator already favours the common symbols, and the fitted score sharpens the rest."""
 LEGIBLE = 0.3
 """The glyph reader's score from which a letter counts as read."""
 UNMARKED = 0.6
@@ -29,6 +32,8 @@ class Calibration(BaseModel):
     format: Literal[1] = 1
     weights: dict[str, float] = {"bias": 0.5, "classifier": 0.8, "detector": 0.5, "alone": 1.5}
     letter_weights: dict[str, float] = {"glyph": 1.5, "tesseract": 0.5}
+    counts: dict[str, int] = {}
+    """How often each label is on the overlays that the networks learnt from."""
     sharpness: float = 1
     """The power to which the odds within a family are raised."""
     cutoff: float = 0.4
@@ -43,11 +48,25 @@ class Weighed:
     """Of the family's being there."""
     odds: list[float]
     """Of the family's members, the chosen one first."""
+    unread: bool
+    """Whether the label has a letter, and it was not read."""
+
+
+def with_priors(chances: dict[str, float], counts: dict[str, int], tidy: float) -> dict[str, float]:
+    """The classifier saw rare symbols about as often as common ones. An overlay does not hold them so."""
+    usual = sum(count**2 for count in counts.values()) / max(sum(counts.values()), 1) + 2
+    raised = {
+        label: chance * ((counts.get(label, 0) + 2) / usual) ** (PRIOR_POWER * (1 - tidy))
+        for label, chance in chances.items()
+    }
+    total = sum(raised.values()) + max(1 - sum(chances.values()), 0)
+    return {label: chance / total for label, chance in raised.items()}
 
 
 def weigh(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) -> Weighed:
     """Choose the label. The networks choose the family; letters only choose within it."""
-    chances: dict[str, float] = evidence["classifier"]
+    tidy = max(evidence.get("tidy", 0), evidence["alone"])
+    chances = with_priors(evidence["classifier"], calibration.counts, tidy)
     detector: dict[str, float] = evidence["detector"]
     families: dict[str, float] = {}
     for label, chance in chances.items():
@@ -73,16 +92,19 @@ def weigh(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) ->
         "classifier": stacking.logit(families[family]),
         "detector": stacking.logit(detector.get(family, 0)),
         "alone": float(evidence["alone"]),
-        # Stray lines make large shapes more readily than small ones. A picture of one symbol has none.
-        "size": max(math.log(evidence.get("pens", USUAL_PENS) / USUAL_PENS) - 1.5 * evidence["alone"], -0.5),
+        # Stray lines make large shapes more readily than small ones. A tidy sheet has none.
+        "size": max(math.log(evidence.get("pens", USUAL_PENS) / USUAL_PENS) - 1.5 * tidy, -0.5),
     }
     # A symbol that fills its picture is easy to find, so the two networks count differently there.
     features |= {f"{name}_alone": features[name] * evidence["alone"] for name in ("classifier", "detector")}
+    letter = catalogue.symbols[label].letter
+    read = letter in glyphs and glyphs[letter] >= max(LEGIBLE, *glyphs.values())
     return Weighed(
         label,
         rival if rival and rivals[rival] > 0.15 else None,
         features,
         [odds[name] for name in (label, *others)],
+        unread=letter is not None and not read,
     )
 
 
@@ -92,8 +114,9 @@ def presence(weighed: Weighed, calibration: Calibration) -> float:
 
 
 def share(weighed: Weighed, sharpness: float) -> float:
-    """The chance of the label, given the family."""
-    return 1 / math.fsum((odds / weighed.odds[0]) ** sharpness for odds in weighed.odds)
+    """The chance of the label, given the family. It is sharpened only if no letter is missing."""
+    power = 1 if weighed.unread else sharpness
+    return 1 / math.fsum((odds / weighed.odds[0]) ** power for odds in weighed.odds)
 
 
 def score(weighed: Weighed, calibration: Calibration) -> float:
@@ -104,13 +127,11 @@ def fuse(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) -> 
     """The fields of a Detection that follow from its evidence."""
     weighed = weigh(evidence, catalogue, calibration)
     symbol, chance = catalogue.symbols[weighed.label], round(score(weighed, calibration), 4)
-    seen = evidence.get("glyph", {})
-    read = symbol.letter in seen and seen[symbol.letter] >= max(LEGIBLE, *seen.values())
     return {
         "label": weighed.label,
         "score": chance,
         "uncertain": chance < calibration.certain,
         "alternative": weighed.alternative,
         "meaning": symbol.meaning,
-        "letter": symbol.letter if read else None,
+        "letter": None if weighed.unread else symbol.letter,
     }

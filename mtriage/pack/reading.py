@@ -77,6 +77,15 @@ def merits(named: Named, family_scores: Floats, catalogue: Catalogue) -> Floats:
     return np.asarray((named.chances[:, :-1] @ membership * (family_scores + 0.01) ** 0.5).max(axis=1))
 
 
+def tidiness(coverage: Pixels, symbols: Floats) -> float:
+    """0 if at most half of the ink is within these boxes, rising to 1 if nearly all is."""
+    stride = max(1, max(coverage.shape) // 300)
+    points = np.argwhere(coverage[::stride, ::stride])[:, None, ::-1] * stride
+    inside = np.asarray(((points >= symbols[:, :2]) & (points <= symbols[:, 2:])).all(axis=2))
+    within = inside.any(axis=1)
+    return round(float(np.interp(within.sum() / max(len(points), 1), (0.5, 0.8), (0, 1))), 2)
+
+
 def read_page(coverage: Pixels, pack: Pack, effort: Effort) -> list[Candidate]:
     coverage, back = canonical(coverage)
     catalogue, page, classifier = pack.catalogue, Pyramid(coverage), pack.network("classifier")
@@ -104,6 +113,7 @@ def read_page(coverage: Pixels, pack: Pack, effort: Effort) -> list[Candidate]:
             first[firsts] = (first[firsts] + 2 * second) / 3
 
     whole = boxes.iou(named.boxes, boxes.as_boxes(ink.extent(coverage)))[:, 0] > 0.6
+    tidy = tidiness(coverage, named.boxes[(named.chances[:, -1] < 0.1) & ~whole])
     candidates = [
         Candidate(
             boxes.transformed(tuple(named.boxes[at].tolist()), back),
@@ -113,6 +123,7 @@ def read_page(coverage: Pixels, pack: Pack, effort: Effort) -> list[Candidate]:
                 "detector": best_of(catalogue.families, family_scores[at], 4),
                 "classifier": best_of(catalogue.labels, named.chances[at, :-1], 6),
                 "alone": bool(whole[at]),
+                "tidy": tidy,
                 "pens": max(round(float(boxes.sizes(named.boxes[at]).max()) / pen), 1),
             }
             | ({"hurried": True} if effort.hurried else {}),

@@ -1,5 +1,6 @@
 """Fits the final score on predictions for sheets that the networks did not train on."""
 
+from collections import Counter
 from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
@@ -122,8 +123,8 @@ def judged(predicted: Predicted, catalogue: Catalogue) -> list[Case]:
     ]
 
 
-def fit(catalogue: Catalogue, predicted: Predicted, lone: Predicted) -> Calibration:
-    calibration = Calibration()
+def fit(catalogue: Catalogue, counts: dict[str, int], predicted: Predicted, lone: Predicted) -> Calibration:
+    calibration = Calibration(counts=counts)
     on_overlays, on_lone = judged(predicted, catalogue), judged(lone, catalogue)
     # Of a lone shape only the whole counts: its parts say nothing of how often a box on an overlay is right.
     counted = on_overlays + [case for case in on_lone if case.weighed.features["alone"]]
@@ -146,13 +147,14 @@ def fit(catalogue: Catalogue, predicted: Predicted, lone: Predicted) -> Calibrat
 
 def calibrate(pack: Pack, old: Pack | None, recipe: Recipe) -> tuple[Calibration, Scores]:
     """A fine-tuned pack keeps the old one's score, unless there are overlays enough to fit a better."""
-    pack.calibration = old.calibration if old else Calibration()
-    overlays = split_overlays(recipe)[1]
+    learnt, overlays = split_overlays(recipe)
+    before = old.calibration if old else Calibration()
+    counts = Counter(before.counts) | Counter(label for overlay in learnt for label, _ in overlay.shares)
+    pack.calibration = before.model_copy(update={"counts": dict(counts.most_common())})
     predicted = [predictions(pack, sheet) for sheet in sheets(pack, overlays, recipe.seed)]
     if old is None or len(overlays) >= FEWEST_OVERLAYS:
-        pack.calibration = fit(
-            pack.catalogue, predicted, [predictions(pack, s) for s in lone_shapes(pack.catalogue, recipe)]
-        )
+        lone = [predictions(pack, sheet) for sheet in lone_shapes(pack.catalogue, recipe)]
+        pack.calibration = fit(pack.catalogue, pack.calibration.counts, predicted, lone)
     return pack.calibration, scores_of(predicted, pack.calibration)
 
 
