@@ -88,7 +88,7 @@ class DetectorLesson(Lesson):
         self.owner = nn.Conv2d(64, len(self.catalogue.labels) + 1, 3, padding=1)
 
     def examples(self, random: Random) -> Iterator[Example]:
-        sheet, cell = self.material.sheet(random, small=8), 8 * OVERSAMPLING
+        sheet, cell = self.material.sheet(random, small=8, real=0.55), 8 * OVERSAMPLING
         image = shrink(sheet)
         found = boxes.as_boxes([mark.box for mark in sheet.marks])
         owners = np.zeros((SHEET_SIDE // cell,) * 2, np.uint8)
@@ -121,14 +121,12 @@ class GlyphLesson(Lesson):
         self.network = networks.yolo(networks.GLYPH_READER, self.catalogue.letters)
         self.lettered = [label for label in self.catalogue.labels if self.catalogue.look_alikes(label)]
         # A word takes far longer to learn than a letter.
-        words = [label for label in self.lettered if len(self.catalogue.symbols[label].letter or "") > 1]
-        self.lettered += words * 4 + [
-            one for one in self.lettered if self.catalogue.symbols[one].letter is None
-        ]
+        self.lettered += [one for one in self.lettered if len(self.catalogue.symbols[one].letter or "") > 1]
+        self.lettered += [one for one in self.lettered if self.catalogue.symbols[one].letter]
 
     def examples(self, random: Random) -> Iterator[Example]:
-        catalogue, labels = self.catalogue, random.choices(self.lettered, k=4)
-        if real := bool(self.material.overlays) and random.random() < 0.35:  # For its handwriting.
+        catalogue, labels = self.catalogue, random.choices(self.lettered, k=5)
+        if real := bool(self.material.overlays) and random.random() < 0.4:  # For its handwriting.
             sheet, _ = self.material.real(random, on_symbol=random.random() < 0.5)
         else:
             sheet = self.material.sheet(random, labels if random.random() < 0.9 else None, thinnest=2.5)
@@ -142,7 +140,7 @@ class GlyphLesson(Lesson):
         for mark in (mark for mark in sheet.marks if catalogue.look_alikes(mark.label)):
             # Other words, in the same place as the family's own, are what it must not be fooled by.
             is_word = len(max(catalogue.look_alikes(mark.label), key=len)) > 1
-            for box in boxes.as_boxes((mark.letters or []) * (1 + is_word)):
+            for box in boxes.as_boxes((mark.letters or []) * 2):
                 size = log_uniform(random, *(views.WORD_SIZES if is_word else views.LETTER_SIZES))
                 spots.append((boxes.centres(box), boxes.sizes(box).max() / size))
         spots += [

@@ -92,24 +92,31 @@ class Material:
         return overlay.tile(random, centre, scale, SHEET_SIDE), max(overlay.pen * scale, 1)
 
     def sheet(
-        self, random: Random, labels: list[str] | None = None, thinnest: float = 1.3, small: int = 0
+        self,
+        random: Random,
+        labels: list[str] | None = None,
+        thinnest: float = 1.3,
+        small: int = 0,
+        real: float = 0.46,
     ) -> Sheet:
         """One square of SHEET_SIDE pixels. Given labels, those symbols are drawn on it.
 
-        Up to `small` more symbols, as small as the pen allows, go in among the others.
+        Up to `small` more symbols, as small as the pen allows, go in among the others. The share `real`
+        of the sheets are cut from overlays.
         """
         kind = random.random()
-        if self.overlays and kind < 0.42 and not labels:
-            ground, pen = self.real(random, on_symbol=kind < 0.24)
+        if self.overlays and kind < real and not labels:
+            ground, pen = self.real(random, on_symbol=random.random() < 0.57)
             count, clutter = random.choice([0, 1, 1, 2, 3]), random.choice([0, 0, 1, 2])
         else:
             ground = Sheet(np.zeros((SHEET_SIDE, SHEET_SIDE), np.uint8))
             pen = max(log_uniform(random, thinnest, 10.5), log_uniform(random, thinnest, 5))
             if random.random() < 0.3:  # As at the finest scale, where most symbols are found.
                 pen = PEN * OVERSAMPLING * log_uniform(random, 0.8, 1.25)
-            count, clutter = random.randint(3, 6) * (kind > 0.45 or not self.overlays), random.randint(1, 4)
+            blank = not labels and random.random() < 0.05
+            count, clutter = random.randint(3, 6) * (not blank), random.randint(1, 4)
         scene = Scene(self.catalogue, random, ground, pen, self.tracings, self.stock)
-        if kind > 0.81:  # Tidy drawings, as on a photo of a few large symbols.
+        if kind > 0.83:  # Tidy drawings, as on a photo of a few large symbols.
             scene.pen = log_uniform(random, 2, 13)
             sheet = scene.fill(
                 labels or random.choices(list(self.weights), k=7), (SIZES[0] * 2.2, SIZES[1] * 0.8), 0, 0
