@@ -35,7 +35,7 @@ def own_certificate(address: str) -> bytes:
 
 def serve_folder(folder: Path, host: str, port: int, tls: bool, certificate: Path | None) -> None:
     token = None if host in LOOPBACK else secrets.token_urlsafe(16)
-    app, address = create_app(folder.resolve(), token), reachable_address(host)
+    app, address = create_app(folder.resolve(), token, warn), reachable_address(host)
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET

@@ -1,7 +1,7 @@
 """The routes."""
 
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -76,8 +76,8 @@ def explain(request: Request, error: Exception) -> Response:
     return refusal(status, str(error) if status < 500 else describe(error))
 
 
-def create_app(folder: Path, token: str | None) -> Starlette:
-    review, reader, waiting = Review(folder), Reader(folder), threading.Semaphore(MOST_WAITING)
+def create_app(folder: Path, token: str | None, warn: Callable[[str], None]) -> Starlette:
+    review, reader, waiting = Review(folder, warn), Reader(folder), threading.Semaphore(MOST_WAITING)
     pages = PAGES | {"/report.html": folder / "report.html"}
 
     @asynccontextmanager

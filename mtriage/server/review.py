@@ -2,13 +2,13 @@
 
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from mtriage.archive.archive import Archive
 from mtriage.archive.outputs import publish
-from mtriage.cli.console import warn
 from mtriage.errors import InputError, describe
 from mtriage.plugins.detection import Detection
 from mtriage.store.corrections import Correction
@@ -24,8 +24,8 @@ class Conflict(Exception):
 class Review:
     """Each call opens the archive afresh, because calls come on many threads and a run may be going."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
+        self.folder, self.warn = folder, warn
         with closing(Archive(folder)) as archive:
             self.analysers, self.catalogue = archive.analysers, archive.catalogue
             self.pack = archive.pack.name if archive.pack else None
@@ -39,15 +39,15 @@ class Review:
     def keep_outputs_current(self) -> None:
         while self.stale.wait():
             time.sleep(QUIET_SECONDS)
-            last = self.closing
             self.stale.clear()
+            last = self.closing  # Read after clearing, or a signal to close could be lost.
             try:
                 with self.archive() as archive:
                     problems = publish(archive)
             except Exception as error:
                 problems = [f"the report could not be written: {describe(error)}"]
             for problem in problems:
-                warn(f"Note: {problem}")
+                self.warn(f"Note: {problem}")
             if last:
                 return
 
