@@ -29,10 +29,11 @@ def transcode(source: Any, ext: str) -> bytes:
     import av
 
     sound, (container, codec), written = source.streams.best("audio"), FORMATS[ext], io.BytesIO()
-    rate = min(av.Codec(codec, "w").audio_rates or [sound.rate], key=lambda one: abs(one - sound.rate))
+    given, channels = sound.codec_context.sample_rate, sound.codec_context.layout.nb_channels
+    rate = min(av.Codec(codec, "w").audio_rates or [given], key=lambda one: abs(one - given))
     seconds = 0.0
     with av.open(written, "w", container) as output:
-        stream: Any = output.add_stream(codec, rate, layout="mono" if sound.channels == 1 else "stereo")
+        stream: Any = output.add_stream(codec, rate, layout="mono" if channels == 1 else "stereo")
         for frame in source.decode(sound):
             frame.pts, seconds = None, seconds + frame.samples / frame.sample_rate
             output.mux(stream.encode(frame))

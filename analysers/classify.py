@@ -91,8 +91,9 @@ class Classify(Analyser):
                 options.model, self.device, options.names, options.mean, options.std
             )
         known = set(map(canonical, self.model.names))
-        for label in (label for label in options.labels if canonical(label) not in known):
-            raise SetupError(f"the model has no label {label}{nearest(label, self.model.names)}")
+        for label in options.labels:
+            if canonical(label) not in known:
+                raise SetupError(f"the model has no label {label}{nearest(label, self.model.names)}")
 
     def analyse(self, element: Element) -> Findings:
         options, scores = self.settings, self.model.scores(element.image)

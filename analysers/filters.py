@@ -23,7 +23,8 @@ class Filter(Analyser):
         for found in element.detections:
             if found.score >= least and (not wanted or canonical(found.label) in wanted):
                 return
-        raise Skip(f"it has no {' or '.join(labels) or 'label'}" + f" with a score of {least}" * bool(least))
+        scoring = f" with a score of {least}" if least else ""
+        raise Skip(f"it has no {' or '.join(labels) or 'label'}{scoring}")
 
 
 class ExtractTypesOptions(Options):

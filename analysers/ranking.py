@@ -27,8 +27,9 @@ class Summing(Analyser):
             raise InputError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from error
         except ValueError as error:
             raise InputError(f"it is not valid JSON: {error}") from error
-        for label in (label for label, seen in labels.items() if len(seen.frames) != len(seen.scores)):
-            raise InputError(f"the frames and the scores of {label} differ in number")
+        for label, seen in labels.items():
+            if len(seen.frames) != len(seen.scores):
+                raise InputError(f"the frames and the scores of {label} differ in number")
         return Findings(data={"labels": labels})
 
 

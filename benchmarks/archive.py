@@ -18,6 +18,8 @@ from playwright.sync_api import sync_playwright
 from benchmarks.timing import seconds
 from mtriage.archive.archive import Archive
 from mtriage.archive.outputs import publish
+from mtriage.plugins.detection import Detection
+from mtriage.store.corrections import Correction
 
 COUNT = 10_000
 
@@ -29,11 +31,28 @@ def multiply(folder: Path) -> None:
         for number, (line, day) in enumerate(islice(cycle(rows), COUNT - len(rows))):
             result = json.loads(line)
             result["id"] = result["source"] = f"exercise{number // 50}/{number}-{result['source']}"
+            result["content"] = str(number)
             archive.cache.keep_result(result["id"], "", folder / result["source"], day, result, [])
         archive.cache.commit()
         began = time.perf_counter()
         publish(archive)
         print(f"Writing the outputs: {time.perf_counter() - began:.2f} s")
+
+
+def correct(folder: Path) -> None:
+    """Confirm the first symbol of one overlay in five."""
+    with closing(Archive(folder)) as archive:
+        for result in list(archive.results())[::5]:
+            kept = [
+                Detection(label=one["label"], score=1, box=one["box"]) for one in result["detections"][:1]
+            ]
+            archive.corrections.save(result["content"], Correction(kept=kept), after=0)
+
+
+def searches(folder: Path, state: str) -> None:
+    for query in ("ambush and attack and not block", "support by fire"):
+        taken = median(seconds("mtriage", "search", folder, query) for _ in range(5))
+        print(f"search {query}, {state}: {taken:.2f} s")
 
 
 def first_screen(report: Path) -> float:
@@ -51,13 +70,13 @@ def main(results: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(results, Path(scratch, "archive"))
         multiply(folder)
-        for query in ("ambush and attack and not block", "support by fire"):
-            taken = median(seconds("mtriage", "search", folder, query) for _ in range(5))
-            print(f"search {query}: {taken:.2f} s")
+        searches(folder, "no corrections")
         taken = seconds("mtriage", "export", folder, "--format", "csv", "--output", folder / "all.csv")
         print(f"export csv: {taken:.2f} s")
         taken = median(first_screen(folder / "report.html") for _ in range(3))
         print(f"The report's first screen: {taken:.2f} s")
+        correct(folder)
+        searches(folder, "one in five corrected")
 
 
 if __name__ == "__main__":

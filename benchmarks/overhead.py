@@ -91,11 +91,8 @@ def main(overlay: Path) -> None:
         root = Path(folder)
         print(f"--help: {median(seconds('mtriage', '--help') for _ in range(5)):.2f} s")
         for effort in ("normal", "fast"):
-            setting = "--set", f"yolo.effort={effort}"
-            taken, _, _ = min(
-                measured(CONFIG, "--source", overlay, "--folder", root / f"{effort}{n}", *setting)
-                for n in range(3)
-            )
+            command = "run", CONFIG, "--source", overlay, "--set", f"yolo.effort={effort}"
+            taken = median(seconds("mtriage", *command, "--folder", root / f"{effort}{n}") for n in range(5))
             print(f"One overlay from a cold start, {effort}: {taken:.1f} s")
         Image.open(overlay).convert("RGB").resize(A3).save(root / "a3.png", compress_level=1)
         _, _, worker = measured(CONFIG, "--source", root / "a3.png", "--folder", root / "a3")

@@ -222,7 +222,7 @@ class Url(Web):
 
     def addresses(self) -> list[str]:
         options = self.options
-        return options.source + [f"ytsearch{options.most}:{options.search}"] * bool(options.search)
+        return options.source + ([f"ytsearch{options.most}:{options.search}"] if options.search else [])
 
 
 class YoutubeOptions(WebOptions):

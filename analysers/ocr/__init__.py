@@ -25,8 +25,9 @@ class OcrOptions(Options):
     def fits_what_is_read(self) -> Self:
         if self.read == "letters" and (self.phrases or self.language != "eng"):
             raise ValueError("phrases and language are for text: add `read: page` or `read: boxes`")
-        for phrase in (phrase for phrase in self.phrases if not squeezed(phrase)):
-            raise ValueError(f"the phrase {phrase!r} has no letter or digit")
+        for phrase in self.phrases:
+            if not squeezed(phrase):
+                raise ValueError(f"the phrase {phrase!r} has no letter or digit")
         return self
 
 
@@ -55,11 +56,12 @@ class Ocr(Analyser):
             return [missing] if self.options.tesseract and not self.with_tesseract else []
         if not (installed := tesseract.languages()):
             raise SetupError(f"reading text needs Tesseract; {tesseract.REMEDY}")
-        for language in set(self.options.language.split("+")) - set(installed):
-            hint = nearest(language, installed) or f"; it has {', '.join(installed)}"
-            raise SetupError(
-                f"Tesseract lacks the language {language} (on Debian, tesseract-ocr-{language}){hint}"
-            )
+        for language in self.options.language.split("+"):
+            if language not in installed:
+                hint = nearest(language, installed) or f"; it has {', '.join(installed)}"
+                raise SetupError(
+                    f"Tesseract lacks the language {language} (on Debian, tesseract-ocr-{language}){hint}"
+                )
         return []
 
     def fingerprint(self) -> str:

@@ -19,7 +19,7 @@ FOR_AN_EXTRA = re.compile(r"""\s*;\s*extra == ['"](.+)['"]$""")
 
 
 def base_tag(cuda: bool) -> str:
-    return f"mtriage:{version('mtriage')}{'-cuda' * cuda}"
+    return f"mtriage:{version('mtriage')}{'-cuda' if cuda else ''}"
 
 
 def tag_for(plugin: type[Plugin], package: Distribution | None, cuda: bool) -> str:
@@ -99,7 +99,7 @@ class Builder:
             with tempfile.TemporaryDirectory() as context:
                 stage(distribution("mtriage"), Path(context))
                 shutil.copy(DOCKERFILE, context)
-                arguments = {"EXTRAS": "train" * cuda} | (
+                arguments = {"EXTRAS": "train" if cuda else ""} | (
                     {"BASE_IMAGE": self.base_image} if self.base_image else {}
                 )
                 self.run(Path(context), base_tag(cuda), arguments)

@@ -114,9 +114,8 @@ class FolderSelector(Selector):
         """An empty source is mostly a disk that is not mounted. Mirroring it would clear the results."""
         first = next(files, None)
         if first is None:
-            patterns = " that `include` and `exclude` let through" * bool(
-                self.options.include or self.options.exclude
-            )
+            filtered = self.options.include or self.options.exclude
+            patterns = " that `include` and `exclude` let through" if filtered else ""
             raise SetupError(f"{self.options.source} has no {what}{patterns}")
         yield first
         yield from files

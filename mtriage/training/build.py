@@ -26,13 +26,16 @@ STAGES = (*NETWORKS, "score")
 
 
 def build_pack(recipe: Recipe, device: str, only: list[str], say: Callable[[str], None]) -> None:
-    for stage in set(only) - set(STAGES):
-        raise SetupError(f"--only {stage}: the stages are {', '.join(STAGES)}")
+    if unknown := set(only) - set(STAGES):
+        raise SetupError(f"--only {min(unknown)}: the stages are {', '.join(STAGES)}")
     if device != "cpu" and not (device.startswith("cuda") and torch.cuda.is_available()):
         raise SetupError(f"--device {device}: this machine has no such device that torch can use")
     catalogue = read_catalogue(recipe.catalogue_file)
-    for label in set(recipe.weights) - set(catalogue.labels):
-        raise SetupError(f"weights: the catalogue has no symbol {label}{nearest(label, catalogue.labels)}")
+    for label in recipe.weights:
+        if label not in catalogue.labels:
+            raise SetupError(
+                f"weights: the catalogue has no symbol {label}{nearest(label, catalogue.labels)}"
+            )
     torch.manual_seed(recipe.seed)
     torch.set_flush_denormal(True)
     wanted = [name for name in NETWORKS if name != "glyphs" or catalogue.letters]
