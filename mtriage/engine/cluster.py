@@ -20,6 +20,7 @@ from mtriage.errors import SetupError, describe
 from mtriage.plugins.code import key_of
 from mtriage.store.files import stamp_of
 
+PATIENCE_SECONDS = 10
 MOST_SENT_BYTES = 2_000_000_000
 FILES_KEPT = 4
 IDLE_SECONDS = 120
@@ -114,7 +115,7 @@ def connect(config: Config) -> Any:
             require_encryption=True, **{name: str(path) for name, path in files.items() if path}
         )
     try:
-        return Client(config.cluster, security=security, timeout=10, set_as_default=False)
+        return Client(config.cluster, security=security, timeout=PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:
         remedy = "check its address, and `tls` in the config"
         raise SetupError(
@@ -128,6 +129,8 @@ class Cluster:
         self.flying: dict[Any, Task] = {}
         self.landed: SimpleQueue[Any] = SimpleQueue()
         self.counted, self.slots = 0.0, 0
+        with suppress(TimeoutError):  # They may have been started a moment ago.
+            self.client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
         workers = self.workers()
         if not workers or (
             self.needs_gpu(recipe.steps) and not any(w["resources"].get("GPU") for w in workers)
