@@ -1,8 +1,8 @@
 # Each target does its own set-up, into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-IMAGES ?= ../shared/data/overlays/val/images
-ROUNDS ?= 3
+IMAGES ?= ../shared/data/overlays/train/images
+ROUNDS ?= 1
 # Packages are installed without bytecode, so Python must be free to cache what is used.
 unexport PYTHONDONTWRITEBYTECODE
 
