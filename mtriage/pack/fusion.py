@@ -92,8 +92,8 @@ def weigh(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) ->
         "classifier": stacking.logit(families[family]),
         "detector": stacking.logit(detector.get(family, 0)),
         "alone": float(evidence["alone"]),
-        # Stray lines make large shapes more readily than small ones. A tidy sheet has none.
-        "size": max(math.log(evidence.get("pens", USUAL_PENS) / USUAL_PENS) - 1.5 * tidy, -0.5),
+        # Stray lines make large shapes more readily than small ones. A picture of one symbol has none.
+        "size": max(math.log(evidence.get("pens", USUAL_PENS) / USUAL_PENS) - 1.5 * evidence["alone"], -0.5),
     }
     # A symbol that fills its picture is easy to find, so the two networks count differently there.
     features |= {f"{name}_alone": features[name] * evidence["alone"] for name in ("classifier", "detector")}
