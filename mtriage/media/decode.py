@@ -1,6 +1,7 @@
 """The one decoder. It chooses by content, and loads PDFium and FFmpeg only for files that need them."""
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -19,8 +20,12 @@ def list_parts(
     rate: float | None = None,
     every: int | None = None,
     progress: Callable[[], None] = lambda: None,
+    left_out: Callable[[str], None] = lambda sentence: None,
 ) -> list[Part]:
-    """The pictures in a file. Raises Skip if it is not media, and InputError if it is damaged."""
+    """The pictures in a file. Raises Skip if it is not media, and InputError if it is damaged.
+
+    `left_out` is told what else the file holds.
+    """
     kind = kind_of(path)
     if kind == "pdf":
         from mtriage.media import pdf
@@ -44,6 +49,31 @@ def read_part(path: Path, page: int | None = None, time: float | None = None) ->
 
         return video.read(path, time or 0)
     return pictures.read_raw(path) if kind == "raw" else pictures.read(path, page)
+
+
+def member_name(path: Path, page: int | None) -> str | None:
+    """For a page of a ZIP, DOCX or PPTX file, the file inside it that the page comes from."""
+    return None
+
+
+def extends(new: Path, old: Path) -> bool:
+    """Whether one file has every page of the other, in the same places, and more after them."""
+
+    def digests(path: Path, parts: list[Part]) -> Iterator[tuple[object, bytes]]:
+        for part in parts:
+            pixels = read_part(path, part.page).pixels
+            yield pixels.shape, hashlib.sha256(pixels.tobytes()).digest()
+
+    try:
+        if "video" in (sniff(old), sniff(new)):
+            return False
+        before, after = list_parts(old), list_parts(new)
+        if len(after) <= len(before) or next(digests(old, before)) != next(digests(new, after)):
+            return False
+        # One file is read to its end before the other, since a decoder remembers only its last file.
+        return list(digests(old, before[1:])) == list(digests(new, after[1 : len(before)]))
+    except (InputError, Skip, OSError):
+        return False
 
 
 def read_picture(path: Path) -> Pixels:

@@ -73,6 +73,14 @@ class Originals:
             status = os.fstat(source.fileno())
         os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
 
+    def set_companion(self, original: Original, companion: str) -> None:
+        """The file that is read in its place has arrived after it."""
+        original.companion = companion
+        with self.connection:
+            self.connection.execute(
+                "UPDATE originals SET companion = ? WHERE id = ?", [companion, original.id]
+            )
+
     def add(self, wanted_id: str, path: Path, original: Original, replaces: list[Original]) -> None:
         """Keep the file under the id, or a numbered form of it. What it replaces keeps its copy."""
         name = portable(original.source.rpartition("/")[2])
