@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mtriage.errors import SetupError
 from mtriage.media.boxes import Floats
 from mtriage.pack.catalogue import Catalogue
 from mtriage.pack.inference import Network
 from mtriage.pack.ultralytics import import_ultralytics
+from mtriage.plugins.devices import require_torch_on
 
 
 class TorchNetwork(Network):
@@ -20,10 +20,7 @@ class TorchNetwork(Network):
 
         from mtriage.training import networks
 
-        if device == "cuda" and not torch.cuda.is_available():
-            raise SetupError(
-                "a GPU was asked for, and this build of torch cannot use one; install its CUDA build"
-            )
+        require_torch_on(device)
         torch.backends.cudnn.allow_tf32 = False  # So that results agree with the CPU's.
         self.model, self.device = networks.restored(path, catalogue).to(device).eval(), device
         self.metadata = {"names": str(getattr(self.model, "names", {}))}

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import sys
 from functools import cached_property
 from pathlib import Path
 
@@ -14,7 +15,17 @@ from mtriage.media.boxes import Floats
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read at import: any later, the first event is sent.
 
-import onnxruntime
+try:
+    import onnxruntime
+except ImportError as error:
+    if sys.platform != "win32" or isinstance(error, ModuleNotFoundError):
+        raise
+    raise SetupError(
+        "onnxruntime cannot load its DLLs; install the Microsoft Visual C++ Redistributable, "
+        "from https://aka.ms/vs/17/release/vc_redist.x64.exe"
+    ) from error
+
+onnxruntime.disable_telemetry_events()  # On Windows the variable is ignored.
 
 
 def write_folded(weights: Path, output: Path) -> None:
@@ -72,17 +83,13 @@ class Network:
     def classes(self) -> int:
         return len(self.names)
 
-    @property
-    def is_final(self) -> bool:
-        """Whether a YOLO network has already removed the boxes that repeat each other."""
-        return self.metadata.get("end2end") == "True" or "'nms': True" in self.metadata.get("args", "")
-
     def detect(self, image: Floats, floor: float) -> tuple[Floats, Floats]:
         """A YOLO network's boxes and per-class scores for one image, channels first."""
-        output = self(image[None])[0]
-        if self.is_final:
-            kept = output[output[:, 4] >= floor]
-            return kept[:, :4], np.eye(self.classes, dtype=np.float32)[kept[:, 5].astype(int)] * kept[:, 4:5]
-        scores = output[4 : 4 + self.classes]
-        chosen = scores.max(axis=0) >= floor
-        return boxes.around(output[:2, chosen].T, output[2:4, chosen].T), scores[:, chosen].T
+        return anchored(self(image[None])[0], self.classes, floor)
+
+
+def anchored(output: Floats, classes: int, floor: float) -> tuple[Floats, Floats]:
+    """Boxes and per-class scores from a column for each anchor: centre, size, then the scores."""
+    scores = output[4 : 4 + classes]
+    chosen = scores.max(axis=0) >= floor
+    return boxes.around(output[:2, chosen].T, output[2:4, chosen].T), scores[:, chosen].T
