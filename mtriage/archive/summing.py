@@ -10,6 +10,7 @@ from mtriage.plugins.batch import Result
 from mtriage.plugins.element import Element, Place
 from mtriage.plugins.findings import as_findings
 from mtriage.plugins.registry import Registry, from_source, options_of
+from mtriage.plugins.text import all_readable
 
 
 def summing_analysers(steps: list[dict[str, Any]]) -> list[Analyser]:
@@ -35,4 +36,4 @@ def summary_of(result: Result, path: Path, analysers: list[Analyser]) -> list[di
     element = Element(Place(result["id"], result["source"], path), result | {"summary": sentences}, None)
     for analyser in analysers:
         sentences += [s.model_dump(exclude_none=True) for s in as_findings(analyser.analyse(element)).summary]
-    return sentences
+    return list(map(all_readable, sentences))

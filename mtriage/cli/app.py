@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from mtriage.cli.console import counted, say, use_utf8, warn
 from mtriage.errors import SetupError, StoreError, describe
 
 app = typer.Typer(
@@ -178,7 +179,6 @@ def synth(
     kind: Annotated[DatasetFormat, Option("--format")] = "yolo",
 ) -> None:
     """Draw a data set and a contact sheet from a catalogue."""
-    from mtriage.cli.console import counted, say
     from mtriage.datasets.writers import write_dataset
     from mtriage.pack.pack import CATALOGUE, SHIPPED, read_catalogue
     from mtriage.synth.dataset import draw_samples
@@ -199,7 +199,6 @@ def train(
     ] = None,
 ) -> None:
     """Build or fine-tune a model pack. Run it again to go on where it stopped."""
-    from mtriage.cli.console import say
     from mtriage.pack.ultralytics import import_ultralytics
     from mtriage.training.recipe import read_recipe
     from mtriage.training.retraining import recipe_for
@@ -222,7 +221,6 @@ def tune(
     device: Annotated[str, Option(help="cpu, or cuda.")] = "cpu",
 ) -> None:
     """Search the hyperparameters of an ultralytics detector of your own."""
-    from mtriage.cli.console import say
     from mtriage.pack.ultralytics import import_ultralytics
     from mtriage.training.tuning import tune
 
@@ -271,12 +269,11 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(50_000)  # Importing and parsing make many objects, and next to no cycles.
     atexit.register(gc.freeze)  # Nor is there any use in collecting on the way out.
+    use_utf8()
     try:
-        app(prog_name="mtriage")
+        app(prog_name="mtriage", windows_expand_args=False)  # A pattern is for the selector to expand.
     except (SetupError, StoreError, OSError) as error:
         if "--debug" in sys.argv:
             raise
-        from mtriage.cli.console import warn
-
         warn(f"Error: {describe(error)}")
         sys.exit(1 if isinstance(error, StoreError) else 2)

@@ -42,7 +42,7 @@ def list_plugins() -> None:
 
 def list_options(name: str) -> None:
     plugin = Registry().find(name, Plugin)
-    say(f"{plugin.name} ({kind_of(plugin)}): {purpose(plugin)}\n")
+    say(f"{plugin.name} ({kind_of(plugin)}): {purpose(plugin)}", "")
     if rows := option_rows(plugin):
         table(("Option", "Default", "Meaning"), rows)
     else:

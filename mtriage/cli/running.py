@@ -59,7 +59,8 @@ def run_once(workflow: Workflow, settings: Settings) -> Tally:
         warn("Stopped. What was finished is stored: run again to go on.")
         raise
     assert tally
-    show_notes(run.notes)
+    tally.selector_notes = run.notes
+    show_notes(tally.notes)
     return tally
 
 
@@ -69,6 +70,7 @@ def run_and_report(workflow: Workflow, settings: Settings) -> int:
     for line in reasons(tally):
         say(line)
     say(f"{counts(tally)} in {time.monotonic() - began:.1f} s")
+    show_notes(tally.selector_notes)
     say(f"Report: {workflow.folder / 'report.html'}")
     return int(bool(tally.counts["failed"] or tally.problems))
 
@@ -80,7 +82,8 @@ def watch(workflow: Workflow, settings: Settings) -> None:
     with Run(workflow, settings).opened() as run:
         say(f"Watching. Ctrl-C stops. Report: {workflow.folder / 'report.html'}")
         for tally, notes in run.watch():
+            if tally:
+                show_notes(tally.notes)
+                say(*reasons(tally), f"{time.strftime('%F %T')} {counts(tally)}")
             show_notes([note for note in notes if note not in said])
             said = notes
-            for line in [*reasons(tally), f"{time.strftime('%F %T')} {counts(tally)}"] if tally else []:
-                say(line)

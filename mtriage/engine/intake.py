@@ -8,16 +8,15 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import Path
 
-import numpy as np
-
 from mtriage.config.carried import StoredFile
 from mtriage.config.workflow import Workflow
 from mtriage.engine.chain import Chain
-from mtriage.engine.jobs import Job, id_of, readable
-from mtriage.errors import InputError, Skip, SourceError, describe
+from mtriage.engine.jobs import Job, id_of
+from mtriage.errors import InputError, SourceError, describe
 from mtriage.media import decode
 from mtriage.plugins.code import key_of
 from mtriage.plugins.element import Place, Sampling, SourceFile
+from mtriage.plugins.text import all_readable, readable
 from mtriage.store.cache import Cache
 from mtriage.store.captures import captures
 from mtriage.store.corrections import Corrections
@@ -36,28 +35,10 @@ def selection(workflow: Workflow) -> Iterator[SourceFile]:
     try:
         for file in selector.select():
             if not str(file.path).startswith(outputs):
+                file.provenance = all_readable(file.provenance)
                 yield file
     except Exception as error:
         raise SourceError(f"{selector.name}: {describe(error)}") from error
-
-
-def extends(new: Path, old: Path) -> bool:
-    """Whether one file is the other with pages added."""
-    try:
-        before, after = decode.list_parts(old, every=1), decode.list_parts(new, every=1)
-        return (
-            after[0].page is not None
-            and len(after) > len(before)
-            and all(
-                np.array_equal(
-                    decode.read_part(old, before[at].page).pixels,
-                    decode.read_part(new, after[at].page).pixels,
-                )
-                for at in {0, len(before) - 1}
-            )
-        )
-    except (InputError, Skip, OSError):
-        return False
 
 
 def identify(path: Path, cache: Cache) -> tuple[str, os.stat_result]:
@@ -121,7 +102,9 @@ class Intake:
         for job in jobs:
             self.touch(job.file)
             if not self.workflow.config.elements_in:
-                facts = [job.place.source, job.provenance, job.problem, job.companion, job.group]
+                facts = all_readable(
+                    [job.place.source, job.provenance, job.problem, job.companion, job.group]
+                )
                 self.cache.keep_selected(self.selector.name, job.file, job.place.path, facts)
             yield job
         if self.touched is None:
@@ -155,7 +138,7 @@ class Intake:
         if not (self.selector.watching or self.selector.keeps):
             return True
         try:
-            present[file.source] = file.problem or stamp_of(file.path.stat())
+            present[file.source] = file.problem or f"{stamp_of(file.path.stat())} {file.companion}"
         except OSError as error:
             present[file.source] = describe(error)
         return self.stamps.get(file.source) != present[file.source]
@@ -204,9 +187,12 @@ class Intake:
             copy = originals.path(known[0].copy)
             if not copy.exists() or identify(copy, self.cache)[0] != digest:
                 originals.copy(file.path, known[0].copy, digest)
+            if file.companion and known[0].source == source and not known[0].companion:
+                originals.set_companion(known[0], file.companion)
             return known[0]
         renamed = [old for old in alike if old.source not in sources][:1]
-        grown = [old for old in originals.named(source)[-1:] if extends(file.path, originals.path(old.copy))]
+        last = originals.named(source)[-1:]
+        grown = [old for old in last if decode.extends(file.path, originals.path(old.copy))]
         for old in grown:
             Corrections(self.cache.folder).carry_over(old.digest, digest)
         original = Original("", source, digest, "", file.provenance, file.companion)

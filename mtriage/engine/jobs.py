@@ -7,17 +7,9 @@ from typing import Any
 from mtriage.engine.tasks import Found
 from mtriage.plugins.detection import public
 from mtriage.plugins.element import Place
+from mtriage.plugins.text import readable as readable
 
 LOOKS_LIKE_A_CHILD = re.compile(r"#(?=(t=)?[\d.]+$)")
-
-
-def readable(source: str) -> str:
-    """The name as valid text, even if the file system's bytes are not UTF-8."""
-    return (
-        source
-        if source.isascii()
-        else source.encode(errors="surrogateescape").decode(errors="backslashreplace")
-    )
 
 
 def id_of(source: str) -> str:

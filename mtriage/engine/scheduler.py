@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 
 from mtriage.engine.chain import Chain
 from mtriage.engine.groups import WaitingRoom, judged
-from mtriage.engine.jobs import Job, readable
+from mtriage.engine.jobs import Job
 from mtriage.engine.tasks import Executor, Found, Outcome, Task, fold, is_final
 from mtriage.errors import SetupError
 from mtriage.plugins.code import key_of
 from mtriage.plugins.element import Place
+from mtriage.plugins.text import readable
 from mtriage.store.cache import Cache
 from mtriage.store.files import portable, stamp_of
 
@@ -30,6 +31,8 @@ class Tally:
     extra: int = 0
     """How many more elements than files there are."""
     problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    selector_notes: list[str] = field(default_factory=list)
 
     def add(self, ending: str, element: str, reason: str | None) -> None:
         self.counts[ending] += 1
@@ -162,6 +165,8 @@ class Scheduler:
         if waits:
             self.room.waiting[job.route[len(findings) - 1]].append((job, state))
         elif "parts" in last or "children" in last:
+            if "parts" in last and "data" in last:
+                self.tally.notes.append(f"{job.place.id}: {last['data']['left_out']}")
             self.tally.extra += len(last.get("parts") or last["children"]) - 1
             self.sources.append(self.children(job, len(findings), last, key, state))
         else:

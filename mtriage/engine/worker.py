@@ -15,6 +15,7 @@ from mtriage.plugins.base import Analyser, start_analyser
 from mtriage.plugins.element import Element, View
 from mtriage.plugins.findings import Findings, as_findings
 from mtriage.plugins.registry import options_of
+from mtriage.plugins.text import all_readable
 from mtriage.store.files import stamp_of
 
 MOST_FILE_BYTES = 900_000_000
@@ -71,7 +72,7 @@ class Worker:
                     if wants_image and found.get("image"):  # Images are not stored.
                         self.step(index, task, state, Outcome(task.number))
                 else:
-                    found = self.step(index, task, state, outcome)
+                    found = all_readable(self.step(index, task, state, outcome))
                     outcome.found.append(found)
                 if is_final(found):
                     break
@@ -130,19 +131,25 @@ class Worker:
         return found
 
     def expand(self, task: Task) -> Found:
+        left_out: list[str] = []
         try:
-            parts = decode.list_parts(task.place.path, *task.place.sampling, lambda: self.alive(EXPAND))
+            parts = decode.list_parts(
+                task.place.path, *task.place.sampling, lambda: self.alive(EXPAND), left_out.append
+            )
         except Skip as reason:  # Under another name, the same bytes may be a damaged picture.
             return {"skip": str(reason), "named": True}
         alone = len(parts) == 1 and parts[0].page is None and parts[0].time is None
-        return {} if alone and parts[0].pixels < LARGE_PIXELS else {"parts": parts}
+        said = {"data": {"left_out": "; ".join(left_out)}} if left_out else {}
+        return {} if alone and parts[0].pixels < LARGE_PIXELS else {"parts": parts} | said
 
     def decode(self, task: Task, outcome: Outcome) -> Found:
         picture = decode.read_part(task.place.path, task.place.page, task.place.time)
         image = read_only(picture.pixels)
         self.view = View(image, image, boxes.scaling((picture.height, picture.width), image.shape))
         size = {"width": picture.width, "height": picture.height}
-        return {"size": size, "image": True, "preview": keep(outcome, decode.preview(image))}
+        member = decode.member_name(task.place.path, task.place.page)
+        said = {"data": {"member": member}} if member else {}
+        return {"size": size, "image": True, "preview": keep(outcome, decode.preview(image))} | said
 
 
 def read_only(image: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from mtriage.plugins.devices import require_cuda
 from mtriage.plugins.element import Element, Sampling, SourceFile
 from mtriage.plugins.findings import Findings, Verdict
 from mtriage.plugins.options import Options
+from mtriage.plugins.text import readable
 
 hookimpl = pluggy.HookimplMarker("mtriage")
 
@@ -127,7 +128,9 @@ class Analyser(Plugin, ABC):
 def verdicts_of(analyser: Analyser, group: list[Element]) -> list[dict[str, Any]]:
     """What `compare` says, as JSON."""
     return [
-        {"skip": str(verdict)} if isinstance(verdict, Skip) else {"data": plain(dict(verdict or {}))}
+        {"skip": readable(str(verdict))}
+        if isinstance(verdict, Skip)
+        else {"data": plain(dict(verdict or {}))}
         for _, verdict in zip(group, analyser.compare(group), strict=True)
     ]
 

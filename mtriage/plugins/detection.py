@@ -5,6 +5,8 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import from_json, to_json
 
+from mtriage.plugins.text import all_readable
+
 Edges = tuple[float, float, float, float]
 
 
@@ -13,10 +15,10 @@ def plain(value: Any) -> Any:
 
     def from_array(item: object) -> object:
         if hasattr(item, "tolist"):
-            return item.tolist()
+            return all_readable(item.tolist())
         raise ValueError(f"a {type(item).__name__} cannot be stored as JSON")
 
-    return from_json(to_json(value, fallback=from_array, inf_nan_mode="null"))
+    return from_json(to_json(all_readable(value), fallback=from_array, inf_nan_mode="null"))
 
 
 Data = Annotated[dict[str, Any], BeforeValidator(plain)]
