@@ -1,3 +1,4 @@
+import json
 from random import Random
 
 import pytest
@@ -7,7 +8,8 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from mtriage import SetupError
-from mtriage.datasets.yolo import parse_label, read_split
+from mtriage.cli.scoring import score_workflow
+from mtriage.datasets.yolo import parse_label, read_split, spellings
 from mtriage.evaluation.metrics import NOTHING, Guess, Page, score
 
 
@@ -117,7 +119,7 @@ def test_a_wrong_label_names_its_file_and_line(project, dataset, line, cause):
         read_split(project.source / "data.yaml", "val")
 
 
-@given(st.lists(st.sampled_from(["0", "1", "-1", ".5", "nan", "inf", "1e999", "x"]), min_size=4, max_size=6))
+@given(st.lists(st.sampled_from(["0", "1", "-1", ".5", "nan", "inf", "1e999", "x"]), min_size=4, max_size=8))
 def test_a_label_is_a_sound_box_or_an_error(words):
     try:
         _, (left, top, right, bottom) = parse_label(" ".join(words), {0: "a"})
@@ -125,3 +127,76 @@ def test_a_label_is_a_sound_box_or_an_error(words):
         assert any(cause in str(error) for cause in ("five numbers", "no class", "from 0 to 1"))
     else:
         assert -1 < left <= right < 2 and -1 < top <= bottom < 2
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        "val: ../val/images",
+        "val: in/val/images",
+        "val: /content/in/val/images",
+        r"val: val\images",
+        "validation: val/images",
+        "path: ../datasets/moved\nval: val/images",
+        "path: C:\\sets\\in\\val\nval: images",
+        "val: [val/images, val]",
+        "val: val.txt",
+        "val: val/list.txt",
+    ],
+)
+def test_a_split_is_found_as_other_tools_name_it(project, dataset, paths):
+    dataset.write_text("1 0.5 0.5 0.5 0.5")
+    project.picture("val/images/.ipynb_checkpoints/a.png")
+    (project.source / "val.txt").write_bytes(b"./val/images/a.png\r\n\r\n")
+    (project.source / "val/list.txt").write_text("val/images/a.png")
+    (project.source / "data.yaml").write_text(f"{paths}\nnames: [tank, truck]")
+    (found,) = read_split(project.source, "val")
+    assert found.image.samefile(project.source / "val/images/a.png")
+    assert found.shares == [("truck", (0.25, 0.25, 0.75, 0.75))]
+
+
+@pytest.mark.parametrize(
+    ("paths", "cause"), [("[val/images, gone]", "gone does not exist"), ("val.txt", "line 2: .* b.png")]
+)
+def test_a_missing_part_of_a_split_is_not_passed_over(project, dataset, paths, cause):
+    dataset.write_text("")
+    (project.source / "val.txt").write_text("val/images/a.png\nb.png")
+    (project.source / "data.yaml").write_text(f"val: {paths}\nnames: [tank]")
+    with pytest.raises(SetupError, match=cause):
+        read_split(project.source, "val")
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("0 .25 .25 .75 .25 .5 .75", ""),
+        ("0 .5 .25 .75 .5 .5 .75 .25 .5", ""),
+        ("0 .5 .5 .5 .5\n0 .5 .5 .5 .5", ""),
+        ("0 .5 .5 .5 .5 .3 .3 2 .6 .6 2", "kpt_shape: [2, 3]"),
+    ],
+    ids=["polygon", "turned box", "repeated", "key points"],
+)
+def test_other_kinds_of_label_count_as_their_box(project, dataset, text, keys):
+    dataset.write_text(text)
+    (project.source / "data.yaml").write_text(f"val: val/images\nnames: [Attack by fire]\n{keys}")
+    assert read_split(project.source, "val", ["attack_by_fire"])[0].shares == [
+        ("attack_by_fire", (0.25, 0.25, 0.75, 0.75))
+    ]
+
+
+def test_spelling_matters_only_where_it_tells_classes_apart():
+    assert spellings(["Counter-attack", "a", "A", "B", "tank"], ["counterattack", "a", "b", "B"]) == {
+        "Counter-attack": "counterattack",
+        **{name: name for name in ("a", "A", "B", "tank")},
+    }
+
+
+@pytest.mark.parametrize(("name", "f1"), [("Fuel Truck", 1), ("lorry", 0)])
+def test_evaluate_matches_names_in_any_spelling_and_says_when_none_match(project, dataset, capsys, name, f1):
+    dataset.write_text("0 0.5 0.5 0.2 0.2")
+    (project.source / "data.yaml").write_text(f"val: val/images\nnames: [{name}]")
+    body = "return Findings(detections=[Detection(label='fuel_truck', score=0.9, box=(40, 40, 60, 60))])"
+    project.configure([project.plugin("find", body)], dev=True)
+    score_workflow(project.source, "val", project.config, [], None, 1, as_json=True)
+    output = capsys.readouterr()
+    assert (json.loads(output.out)["overall"]["f1"], "match none" in output.err) == (f1, not f1)

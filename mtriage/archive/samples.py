@@ -11,6 +11,7 @@ from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 from mtriage.archive.archive import Archive, Entry
+from mtriage.datasets.metadata import without_metadata
 from mtriage.datasets.writers import Sample
 from mtriage.errors import InputError, Skip, describe
 from mtriage.media import decode, pictures
@@ -21,12 +22,12 @@ VAL_EVERY = 5
 
 
 def is_plain(path: Path) -> str | None:
-    """The suffix for a file that every tool shows as we do, and that can go as it is."""
+    """The suffix for a file that every tool shows as we do, and whose pixels can go as they are."""
     if sniff(path) != "picture":
         return None
     with pictures.opened(path) as image:
         plain = image.mode in ("L", "RGB") and not image.has_transparency_data
-        upright = "exif" not in image.info or image.getexif().get(Tag.Orientation, 1) == 1
+        upright = image.getexif().get(Tag.Orientation, 1) == 1
         return {"JPEG": ".jpg", "PNG": ".png"}.get(image.format) if plain and upright else None
 
 
@@ -67,8 +68,8 @@ class Samples:
 
     def sample(self, result: dict[str, Any], path: Path) -> Sample:
         width, height = result["width"], result["height"]
-        if suffix := is_plain(path):
-            image = path.read_bytes()
+        if "page" not in result and "time" not in result and (suffix := is_plain(path)):
+            image = without_metadata(path.read_bytes())
         else:
             pixels = decode.read_part(path, result.get("page"), result.get("time")).pixels
             Image.fromarray(pixels).save(stream := io.BytesIO(), "PNG", compress_level=1)

@@ -12,8 +12,7 @@ from mtriage.cli.console import say, table, warn
 from mtriage.cli.running import reasons, run_once
 from mtriage.config.document import Document
 from mtriage.config.loading import Overrides, load_workflow
-from mtriage.datasets.yolo import Labelled, read_split
-from mtriage.engine.jobs import readable
+from mtriage.datasets.yolo import Labelled, read_split, spellings
 from mtriage.engine.run import Settings
 from mtriage.errors import SetupError
 from mtriage.evaluation.metrics import Guess, Page, Scores, score
@@ -21,6 +20,7 @@ from mtriage.plugins.base import Selector
 from mtriage.plugins.element import SourceFile
 from mtriage.plugins.options import Options
 from mtriage.plugins.registry import Registry
+from mtriage.plugins.text import readable
 from mtriage.store.cache import Cache
 
 
@@ -53,6 +53,19 @@ def pages(cache: Cache, images: dict[str, Labelled]) -> Iterator[Page]:
         yield Page(images[result["source"]].boxes(result.get("width", 1), result.get("height", 1)), guesses)
 
 
+def spelt_alike(read: list[Page]) -> list[Page]:
+    """The true labels take the workflow's spelling, so that `Attack by fire` is `attack_by_fire`."""
+    true = {label for page in read for label, _ in page.truth}
+    given = {guess.label for page in read for guess in page.guesses}
+    spelt = spellings(true, given)
+    if true and given and given.isdisjoint(spelt.values()):
+        warn(
+            f"Note: the data set's classes, such as {min(true)}, match none of the labels that were found, "
+            f"such as {min(given)}; check `names` in data.yaml."
+        )
+    return [Page([(spelt[label], box) for label, box in truth], guesses) for truth, guesses in read]
+
+
 def show(scores: Scores) -> None:
     rows = [*scores.classes.items(), ("all", scores.overall)]
     table(
@@ -72,7 +85,7 @@ def show(scores: Scores) -> None:
         numeric=True,
     )
     labels = list(scores.confusion)
-    say("\nConfusion matrix: a row for what is there, a column for what was found")
+    say("", "Confusion matrix: a row for what is there, a column for what was found")
     table(
         ("", *(str(number) for number in range(1, len(labels) + 1))),
         [
@@ -81,7 +94,7 @@ def show(scores: Scores) -> None:
         ],
         numeric=True,
     )
-    say(f"\nImages: {scores.images}. Precision, recall and F1 are at IoU 0.5 and the workflow's cut-off.")
+    say("", f"Images: {scores.images}. Precision, recall and F1 are at IoU 0.5 and the workflow's cut-off.")
     say(f"Not marked uncertain: {scores.certain} detections, {scores.certain_right} of them right.")
 
 
@@ -107,7 +120,7 @@ def score_workflow(
         workflow.selector = Listed(images, workflow.folder)
         tally = run_once(workflow, Settings(workers))
         with closing(Cache(workflow.folder)) as cache:
-            scores = score(list(pages(cache, images)))
+            scores = score(spelt_alike(list(pages(cache, images))))
     for line in reasons(tally):
         warn(line)
     if as_json:

@@ -2,14 +2,19 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import cv2
+import numpy as np
+
 from mtriage.datasets.yolo import write_description, write_labels
 from mtriage.errors import SetupError
-from mtriage.media.boxes import Box
+from mtriage.media.boxes import Box, transformed
+
+LONGEST_JPEG_SIDE = 65_500
 
 
 @dataclass
@@ -82,9 +87,24 @@ def xml(tag: str, content: object) -> ElementTree.Element:
     return node
 
 
+def as_jpeg(sample: Sample) -> Sample:
+    """VOC's loaders look for nothing but .jpg files."""
+    if sample.name.endswith(".jpg"):
+        return sample
+    pixels = cv2.imdecode(np.frombuffer(sample.image, np.uint8), cv2.IMREAD_ANYCOLOR)
+    assert pixels is not None
+    if (scale := LONGEST_JPEG_SIDE / max(sample.width, sample.height)) < 1:
+        width, height = (max(1, int(side * scale)) for side in (sample.width, sample.height))
+        pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+        boxes = [(label, transformed(box, np.diag([scale, scale, 1]))) for label, box in sample.boxes]
+        sample = replace(sample, width=width, height=height, boxes=boxes)
+    _, image = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 95])
+    return replace(sample, name=f"{sample.stem}.jpg", image=image.tobytes())
+
+
 def voc(folder: Path, labels: list[str], samples: Iterable[Sample]) -> None:
-    splits: dict[str, str] = {}
-    for sample in samples:
+    splits: dict[str, list[str]] = {"train": [], "val": [], "trainval": []}
+    for sample in map(as_jpeg, samples):
         sample.save(folder / "JPEGImages")
         size = {"width": sample.width, "height": sample.height, "depth": 3}
         root = xml("annotation", {"folder": "JPEGImages", "filename": sample.name, "size": size})
@@ -102,9 +122,10 @@ def voc(folder: Path, labels: list[str], samples: Iterable[Sample]) -> None:
                 )
             )
         put(folder / "Annotations" / f"{sample.stem}.xml", ElementTree.tostring(root, encoding="unicode"))
-        splits[sample.split] = f"{splits.get(sample.split, '')}{sample.stem}\n"
+        for split in (sample.split, "trainval"):
+            splits[split].append(f"{sample.stem}\n")
     for split, stems in splits.items():
-        put(folder / "ImageSets" / "Main" / f"{split}.txt", stems)
+        put(folder / "ImageSets" / "Main" / f"{split}.txt", "".join(stems))
 
 
 def kitti(folder: Path, labels: list[str], samples: Iterable[Sample]) -> None:

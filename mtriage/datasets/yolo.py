@@ -1,28 +1,40 @@
 """Reads and writes data sets in the YOLO layout: data.yaml, images/ and labels/."""
 
 import math
+from collections import Counter
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import yaml
 from pydantic import BaseModel
 
 from mtriage.config.document import Document
-from mtriage.errors import SetupError
+from mtriage.errors import SetupError, describe
 from mtriage.media.boxes import Box
 from mtriage.media.formats import PICTURE_SUFFIXES
+from mtriage.plugins.options import canonical
 
-MOST_LABEL_BYTES = 10_000_000
+MOST_TEXT_BYTES = 50_000_000
+LEEWAY = 0.01
+"""How far outside the image a share may lie, as in ultralytics."""
 
 
 class Description(BaseModel):
     """A data.yaml. Other tools add keys of their own."""
 
     names: dict[int, str] | list[str]
-    path: Path = Path()
-    train: list[Path] = []
-    val: list[Path] = []
-    test: list[Path] = []
+    path: str = ""
+    train: list[str] = []
+    val: list[str] = []
+    validation: list[str] = []
+    test: list[str] = []
+    kpt_shape: tuple[int, int] = (0, 0)
+
+    def split(self, name: str) -> list[str]:
+        val = self.val or self.validation
+        entries = {"train": self.train, "val": val, "valid": val, "test": self.test}.get(name, [])
+        return [entry for entry in entries if entry]
 
 
 @dataclass
@@ -45,39 +57,107 @@ def labels_path(image: Path) -> Path:
     return (images.with_name("labels") / image.relative_to(images) if images else image).with_suffix(".txt")
 
 
-def parse_label(line: str, names: dict[int, str]) -> tuple[str, Box]:
+def spellings(names: Iterable[str], known: Collection[str]) -> dict[str, str]:
+    """For each name, the known label that differs only in case, spaces, `_` and `-`, or else itself."""
+    own = set(names)
+    labels = {canonical(label): label for label in known}
+    # Where either side tells two such names apart, as with the letters a and A, spelling matters.
+    distinct = [Counter(map(canonical, side)) for side in (own, set(known))]
+    return {
+        name: labels[canonical(name)] if all(side[canonical(name)] == 1 for side in distinct) else name
+        for name in own
+    }
+
+
+def parse_label(line: str, names: dict[int, str], key_points: int = 0) -> tuple[str, Box]:
+    """A box, or a polygon, which counts as the box around it. `key_points` more numbers may follow a box."""
     try:
-        kind, x, y, width, height = map(float, line.split())
+        kind, *shares = map(float, line.split())
     except ValueError:
-        raise ValueError("expected five numbers with spaces between: class, x, y, width and height") from None
+        kind, shares = 0, []
+    if len(shares) == 4 + key_points:
+        del shares[4:]
+    if len(shares) < 4 or len(shares) % 2:
+        raise ValueError(
+            "expected five numbers with spaces between: class, x, y, width and height; "
+            "or a class, then x and y for each corner of a polygon"
+        )
     if kind not in names:
         raise ValueError(f"data.yaml names no class {kind:g}")
-    if not all(math.isfinite(share) and 0 <= share <= 1.01 for share in (x, y, width, height)):
-        raise ValueError("x, y, width and height must be shares of the image, from 0 to 1")
-    return names[int(kind)], (x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+    is_box = len(shares) == 4
+    if not all(-LEEWAY <= share <= 1 + LEEWAY for share in shares) or (is_box and min(shares[2:]) < 0):
+        raise ValueError("positions and sizes must be shares of the image, from 0 to 1")
+    if is_box:
+        x, y, width, height = shares
+        return names[int(kind)], (x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+    across, down = shares[::2], shares[1::2]
+    return names[int(kind)], (min(across), min(down), max(across), max(down))
 
 
-def read_labels(path: Path, names: dict[int, str]) -> list[tuple[str, Box]]:
-    """An image with no label file has no symbols on it."""
-    if not path.exists():
-        return []
-    if path.stat().st_size > MOST_LABEL_BYTES:
-        raise SetupError(f"{path} is larger than the limit of {MOST_LABEL_BYTES:,} bytes")
+def numbered_lines(path: Path) -> list[tuple[int, str]]:
+    """Those that are not blank."""
     try:
+        if path.stat().st_size > MOST_TEXT_BYTES:
+            raise SetupError(f"{path} is larger than the limit of {MOST_TEXT_BYTES:,} bytes")
         lines = path.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeDecodeError as error:
         raise SetupError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    except OSError as error:
+        raise SetupError(describe(error)) from error
+    return [(number, line.strip()) for number, line in enumerate(lines, start=1) if line.strip()]
+
+
+def read_labels(path: Path, names: dict[int, str], key_points: int = 0) -> list[tuple[str, Box]]:
+    """An image with no label file has no symbols on it. A repeated line counts once, as in ultralytics."""
     labels = []
-    for number, line in enumerate(lines, start=1):
+    for number, line in numbered_lines(path) if path.exists() else []:
         try:
-            labels += [parse_label(line, names)] if line.strip() else []
+            labels.append(parse_label(line, names, key_points))
         except ValueError as error:
             raise SetupError(f"{path}, line {number}: {error}") from error
-    return labels
+    return list(dict.fromkeys(labels))
 
 
-def read_split(data: Path, split: str) -> list[Labelled]:
-    """From a data.yaml or its folder; or all of one split's folder, with the data.yaml above it."""
+def locate(entry: str, home: Path, root: str = "") -> Path:
+    """Where an entry of the data.yaml in `home` leads. `root` is its `path`, perhaps on another machine."""
+    start, part = (PurePosixPath(text.replace("\\", "/")) for text in (root, entry))
+    stated = home / Path(start).expanduser() / part
+    tried = [stated]
+    if part.parts[:1] == ("..",):  # Roboflow's site writes ../valid/images for valid/images.
+        tried.append(home.joinpath(start, *part.parts[1:]))
+    # Its API starts with the set's own folder, and so may a path from elsewhere.
+    steps = (start / part).parts
+    tried += [home.joinpath(*steps[at + 1 :]) for at, step in enumerate(steps[:-1]) if step == home.name]
+    if not (home / start).exists():
+        tried.append(home / part)
+    return next((path for path in tried if path.exists()), stated)
+
+
+def images_of(place: Path, home: Path) -> list[Path]:
+    """The images under a folder, or those that a text file lists."""
+    if not place.exists():
+        raise SetupError(f"{place} does not exist")
+    if place.is_dir():
+        return [
+            file
+            for file in place.rglob("*")
+            if file.suffix.lower() in PICTURE_SUFFIXES
+            and not any(step.startswith(".") for step in file.relative_to(place).parts)
+        ]
+    images = []
+    for number, line in numbered_lines(place):
+        tried = (locate(line, start) for start in (place.parent, home))
+        if not (image := next((path for path in tried if path.is_file()), None)):
+            raise SetupError(f"{place}, line {number}: there is no image {line:.200}")
+        images.append(image)
+    return images
+
+
+def read_split(data: Path, split: str, known: Collection[str] = ()) -> list[Labelled]:
+    """From a data.yaml or its folder; or all of one split's folder, with the data.yaml above it.
+
+    Names take the spelling of the `known` labels.
+    """
     data = data.absolute()
     described = next(
         (found for found in (data, *(d / "data.yaml" for d in (data, *data.parents[:2]))) if found.is_file()),
@@ -87,25 +167,25 @@ def read_split(data: Path, split: str) -> list[Labelled]:
         raise SetupError(
             f"{data} {'has no data.yaml in it or above it' if data.exists() else 'does not exist'}"
         )
-    description = Document.read(described).check(Description)
+    home, description = described.parent, Document.read(described).check(Description)
     names = dict(enumerate(description.names)) if isinstance(description.names, list) else description.names
-    splits = {"train": description.train, "val": description.val, "test": description.test}
-    folders = [described.parent / description.path / part for part in splits.get(split, [])]
-    if data not in (described, described.parent):
-        folders = [data]
-    images = sorted(
-        file
-        for folder in folders
-        for file in folder.rglob("[!.]*")
-        if file.suffix.lower() in PICTURE_SUFFIXES
-    )
+    spelt = spellings(names.values(), known)
+    names = {number: spelt[name] for number, name in names.items()}
+    places = [data]
+    try:
+        if data in (described, home):
+            places = [locate(entry, home, description.path) for entry in description.split(split)]
+        images = sorted({image for place in places for image in images_of(place, home)})
+    except (OSError, RuntimeError) as error:  # The second is for ~ with an unknown user.
+        raise SetupError(f"{described}: {describe(error):.300}") from error
     if not images:
         raise SetupError(
-            f"{folders[0]} holds no images" if folders else f"{described} has no split named {split}"
+            f"{places[0]} holds no images" if places else f"{described} has no split named {split}"
         )
     if not any(labels_path(image).exists() for image in images):
         raise SetupError(f"no image has a label file; expected one such as {labels_path(images[0])}")
-    return [Labelled(image, read_labels(labels_path(image), names)) for image in images]
+    key_points = math.prod(description.kpt_shape)
+    return [Labelled(image, read_labels(labels_path(image), names, key_points)) for image in images]
 
 
 def write_labels(image: Path, found: list[tuple[str, Box]], size: tuple[int, int], names: list[str]) -> None:
