@@ -54,6 +54,8 @@ analyse:
         (GOOD, "", "is empty"),
         (GOOD, "- a", "must hold keys"),
         (GOOD, "a: &a [*a]", "past the limit"),
+        (GOOD, "a: 1\n? [&a [x, x], &b [*a, *a]]\n: 1", "line 2: not valid YAML: a key must be plain text"),
+        pytest.param(GOOD, f"a: &a {'x' * 20_000}\nb: [{'*a,' * 600}]", "10,000,000 characters", id="long"),
         pytest.param(GOOD, "#" * 1_000_001, "larger than the limit", id="huge"),
     ],
 )

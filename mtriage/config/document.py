@@ -15,6 +15,8 @@ from mtriage.plugins.options import holds_a_path, nearest
 MOST_BYTES = 1_000_000
 MOST_VALUES = 200_000
 """Counted with aliases followed, since a few lines of them can stand for billions of values."""
+MOST_CHARACTERS = 10_000_000
+"""Of all keys and values, counted in the same way."""
 MOST_DEPTH = 40
 
 Trail = tuple[str | int, ...]
@@ -58,23 +60,34 @@ class Document:
 
     def parse(self, text: bytes | str, root: Trail, origin: str | None) -> Any:
         """The value of some YAML, noting where each part of it stands."""
+        characters = 0
+
+        def spelling(node: yaml.ScalarNode, trail: Trail) -> str:
+            nonlocal characters
+            if (characters := characters + len(node.value)) > MOST_CHARACTERS:
+                self.fail(trail[:1], f"is past the limit of {MOST_CHARACTERS:,} characters")
+            return str(node.value)
 
         def note(node: yaml.Node, trail: Trail, line: int) -> None:
             self.places[trail] = origin or f"{self.name}, line {line + 1}"
             if len(self.places) > MOST_VALUES or len(trail) > MOST_DEPTH:
                 self.fail(trail[:1], f"is past the limit of {MOST_VALUES:,} values or {MOST_DEPTH} levels")
             if isinstance(node, yaml.ScalarNode):
-                self.spellings[trail] = node.value
+                self.spellings[trail] = spelling(node, trail)
             elif isinstance(node, yaml.SequenceNode):
                 for index, item in enumerate(node.value):
                     note(item, (*trail, index), item.start_mark.line)
             else:
                 keys = set()
                 for key, item in node.value:
-                    note(item, (*trail, str(key.value)), key.start_mark.line)
-                    if str(key.value) in keys:
-                        self.fail((*trail, str(key.value)), "is given twice")
-                    keys.add(str(key.value))
+                    if not isinstance(key, yaml.ScalarNode):
+                        problem = "a key must be plain text, not a list or a mapping"
+                        raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                    name = spelling(key, trail)
+                    note(item, (*trail, name), key.start_mark.line)
+                    if name in keys:
+                        self.fail((*trail, name), "is given twice")
+                    keys.add(name)
 
         try:
             loader = yaml.SafeLoader(text)
