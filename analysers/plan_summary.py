@@ -29,6 +29,8 @@ PLACES = [
 ]
 DIRECTIONS = "up", "up and right", "right", "down and right", "down", "down and left", "left", "up and left"
 MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|#$")
+BLOCK_MARKER = re.compile(r"^\d+(?=[.)](?: |$))|^(?=[-+#=])")
+"""What comes before the character that would make a line a list, a heading or a rule."""
 
 
 def words(label: str) -> str:
@@ -124,8 +126,13 @@ def section(result: Result) -> Iterator[str]:
         yield f"{result['status'].capitalize()}: {as_text(result['reason'])}"
     if result.get("corrected"):
         yield f"Corrected in review{', and marked complete' * result['complete']}.\n"
+    in_list = False
     for said in result.get("summary", []):
-        yield f"- {as_text(said['text'])}" if "detection" in said else f"{as_text(said['text'])}\n"
+        text = BLOCK_MARKER.sub(lambda match: f"{match[0]}\\", as_text(said["text"]).strip())
+        if in_list and "detection" not in said:
+            yield ""
+        in_list = "detection" in said
+        yield f"- {text}" if in_list else f"{text}\n"
 
 
 class PlanSummary(Analyser):
