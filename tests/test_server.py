@@ -1,14 +1,22 @@
 """Review and capture, on a real server, in real Chromium."""
 
+import io
+import mimetypes
 import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import httpx
 import pytest
 from conftest import AWKWARD, FIND, labels, make_archive, wait_for
+from PIL import Image
 from playwright.sync_api import expect
+from starlette.testclient import TestClient
+
+from mtriage.archive.archive import Archive
+from mtriage.server.app import create_app
+from mtriage.server.reader import Reader
 
 expect.set_options(timeout=60_000)
 
@@ -156,3 +164,24 @@ def test_any_other_address_needs_the_token_and_offers_tls(capturing):
             assert [api.get(path).status_code for path in ("/", "/api/overlays", "/?token=x")] == [401] * 3
             assert api.get("/api/overlays", headers={"Authorization": f"Bearer {token}"}).status_code == 200
             assert [api.get(path).status_code for path in (link, "/api/overlays")] == [200, 200]
+
+
+def test_a_refused_upload_is_not_kept(project):
+    project.configure([project.plugin("picky", "assert element.image[0, 0] == 0")])
+    project.picture("a.png")
+    project.run()
+    before = sorted(project.out.glob("[!.]*/*"))
+    Image.new("L", (40, 30), 9).save(upload := io.BytesIO(), "PNG")
+    with closing(Reader(project.out)) as reader:
+        assert reader.read(upload.getvalue(), {})["status"] == "failed"
+    with closing(Archive(project.out)) as archive:
+        assert [entry.result["id"] for entry in archive.entries()] == ["a.png"]
+    assert sorted(project.out.glob("[!.]*/*")) == before
+    assert project.run() == {"reused": 1}
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_says(capturing, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    with TestClient(create_app(capturing.out, None, print), "http://localhost") as api:
+        assert api.get("/review.js").headers["content-type"].startswith("text/javascript")

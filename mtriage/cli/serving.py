@@ -57,7 +57,7 @@ def serve_folder(folder: Path, host: str, port: int, tls: bool, certificate: Pat
     name = f"[{address}]" if ":" in address else address
     base = f"{'https' if certificate else 'http'}://{name}:{listener.getsockname()[1]}"
     key = f"?token={token}" if token else ""
-    say(f"Review:  {base}/{key}\nCapture: {base}/capture{key}\nCtrl-C stops.")
+    say(f"Review:  {base}/{key}", f"Capture: {base}/capture{key}", "Ctrl-C stops.")
     if token:
         segno.make(f"{base}/capture{key}").terminal(compact=True)
         if not certificate:

@@ -1,5 +1,6 @@
 """The routes."""
 
+import mimetypes
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -32,6 +33,7 @@ PAGES = {
     **{f"/{name}": HERE / name for name in ("review.js", "capture.js", "pages.css")},
     **{f"/{name}": HERE.parent / "report" / name for name in ("report.css", "elements.js")},
 }
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".jpg": "image/jpeg"}
 STATUSES = {
     NoSuchElement: 404,
     Conflict: 409,
@@ -77,6 +79,8 @@ def explain(request: Request, error: Exception) -> Response:
 
 
 def create_app(folder: Path, token: str | None, warn: Callable[[str], None]) -> Starlette:
+    for suffix, media_type in MEDIA_TYPES.items():  # Windows' registry may say otherwise.
+        mimetypes.add_type(media_type, suffix)
     review, reader, waiting = Review(folder, warn), Reader(folder), threading.Semaphore(MOST_WAITING)
     pages = PAGES | {"/report.html": folder / "report.html"}
 

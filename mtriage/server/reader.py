@@ -24,7 +24,7 @@ from mtriage.plugins.batch import Result
 from mtriage.plugins.element import Sampling, SourceFile
 from mtriage.plugins.registry import Registry
 from mtriage.store.cache import Cache
-from mtriage.store.captures import keep_capture
+from mtriage.store.captures import CAPTURES, discard_capture, keep_capture
 
 
 def stored_workflow(folder: Path, source: Path) -> Workflow:
@@ -69,7 +69,7 @@ class Reader:
             return cache.results_of(name)
 
     def read(self, content: bytes, keep: dict[str, Any] | None = None) -> Result:
-        """With `keep`, its provenance, the picture joins the archive. Otherwise no trace of it stays."""
+        """With `keep`, its provenance, a picture that is read joins the archive. No other stays."""
         with tempfile.TemporaryDirectory(dir=self.scratch.name) as scratch:
             (path := Path(scratch, "upload")).write_bytes(content)
             if sniff(path) not in ("picture", "heic", "raw"):
@@ -78,8 +78,22 @@ class Reader:
                 return self.results(Path(scratch), SourceFile(path, "upload"), "upload")[0]
             if problem := why_incomplete(path):
                 raise InputError(problem)
-        file = keep_capture(self.folder, content, keep)
-        return self.results(self.folder, file, file.source)[0]
+        file, kept = keep_capture(self.folder, content, keep), False
+        try:
+            result = self.results(self.folder, file, file.source)[0]
+            kept = result["status"] != "failed"
+        finally:
+            if not kept:
+                self.discard(file)
+        return result
+
+    def discard(self, file: SourceFile) -> None:
+        """Whoever sent it is told that it was refused, and it would fail every later run."""
+        discard_capture(file)
+        with closing(Cache(self.folder)) as cache:
+            cache.run = cache.latest_run() + 1
+            cache.sweep(CAPTURES, [file.source], lambda path: False)
+            cache.commit()
 
     def close(self) -> None:
         with self.turn:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,13 @@ def keep_capture(folder: Path, content: bytes, provenance: dict[str, Any]) -> So
     with replacing(path) as file:
         file.write(content)
     return capture_at(path)
+
+
+def discard_capture(file: SourceFile) -> None:
+    file.path.unlink(missing_ok=True)
+    file.path.with_suffix(".json").unlink(missing_ok=True)
+    with suppress(OSError):  # Other captures are in it.
+        file.path.parent.rmdir()
 
 
 def captures(folder: Path) -> Iterator[SourceFile]:
