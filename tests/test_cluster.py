@@ -1,6 +1,7 @@
 """On real Dask schedulers and workers, on loopback."""
 
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -13,8 +14,10 @@ from conftest import CHAIN, wait_for
 from distributed import LocalCluster
 from PIL import Image
 
-from mtriage.engine.chain import Chain
-from mtriage.engine.cluster import Outpost, Recipe
+from mtriage import SetupError
+from mtriage.engine.chain import Chain, Step
+from mtriage.engine.cluster import Outpost, Recipe, packed
+from mtriage.engine.run import Run, Settings
 from mtriage.engine.tasks import Task
 from mtriage.plugins.element import Place
 
@@ -55,6 +58,35 @@ def test_losing_a_worker_loses_nothing_and_a_crash_fails_one_element(project, cl
     output, _ = process.communicate(timeout=200)
     assert "19 done, 0 reused, 0 skipped, 1 failed" in output
     assert "exit status 3" in project.results()["19.png"]["reason"]
+
+
+def test_a_run_that_has_lost_its_last_worker_says_so_and_keeps_what_is_done(project, monkeypatch):
+    monkeypatch.setattr("mtriage.engine.cluster.COUNT_SECONDS", 0.1)
+    monkeypatch.setattr("mtriage.engine.cluster.DESERTED_SECONDS", 1)
+    body = "while element.image[0, 0] and not (HERE / 'go').exists(): time.sleep(0.05)"
+    for shade in range(2):
+        project.picture(f"{shade}.png", shade)
+    with started(n_workers=1) as cluster:
+
+        def dismiss(tally):
+            if tally.counts["done"]:
+                cluster.scale(0)
+
+        project.configure([project.plugin("held", body)], cluster=cluster.scheduler_address)
+        with (
+            pytest.raises(SetupError, match="lost its last worker"),
+            Run(project.workflow(), Settings()).opened() as run,
+        ):
+            run.once(dismiss)
+    (project.root / "go").touch()
+    assert project.run() == {"reused": 1, "done": 1}
+
+
+def test_no_path_is_sent_as_a_class_that_only_this_system_has(project):
+    task = Task(0, Place("a", "a", project.source / "a.png"), "", (), [], {})
+    recipe = Recipe("run", [Step("mine", b"", options={"model": project.root})], 60)
+    assert pickle.loads(packed(recipe, task)) == (recipe, task)
+    assert b"PosixPath" not in packed(recipe, task)
 
 
 def test_files_are_sent_to_a_worker_that_cannot_see_them(project):

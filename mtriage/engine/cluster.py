@@ -1,6 +1,9 @@
 """Runs tasks on a dask.distributed cluster. On each of its workers, a pool of one does the work."""
 
+import copyreg
+import io
 import multiprocessing
+import pickle
 import tempfile
 import threading
 import time
@@ -21,6 +24,9 @@ from mtriage.plugins.code import key_of
 from mtriage.store.files import stamp_of
 
 PATIENCE_SECONDS = 10
+COUNT_SECONDS = 5
+DESERTED_SECONDS = 30
+"""How long a run waits after its last worker has gone. A nanny starts a new one sooner."""
 MOST_SENT_BYTES = 2_000_000_000
 FILES_KEPT = 4
 IDLE_SECONDS = 120
@@ -85,8 +91,17 @@ class Outpost:
 OUTPOSTS: dict[tuple[str, int], Outpost] = {}
 
 
-def work(recipe: Recipe, task: Task, content: bytes | None) -> Outcome | None:
+def packed(recipe: Recipe, task: Task) -> bytes:
+    """A pickle for any system to load. A WindowsPath cannot be made on Linux, nor a PosixPath on Windows."""
+    pickler = pickle.Pickler(stream := io.BytesIO())
+    pickler.dispatch_table = {**copyreg.dispatch_table, type(Path()): lambda path: (Path, (path.as_posix(),))}
+    pickler.dump((recipe, task))
+    return stream.getvalue()
+
+
+def work(order: bytes, content: bytes | None) -> Outcome | None:
     """Runs on a cluster's worker."""
+    recipe, task = pickle.loads(order)
     key = recipe.run, threading.get_ident()
     if key not in OUTPOSTS:
         multiprocessing.current_process().daemon = (
@@ -128,35 +143,50 @@ class Cluster:
         self.recipe, self.client = recipe, connect(config)
         self.flying: dict[Any, Task] = {}
         self.landed: SimpleQueue[Any] = SimpleQueue()
-        self.counted, self.slots = 0.0, 0
+        self.address, self.counted, self.slots = config.cluster, 0.0, 0
+        self.deserted: float | None = None
         with suppress(TimeoutError):  # They may have been started a moment ago.
             self.client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
-        workers = self.workers()
-        if not workers or (
-            self.needs_gpu(recipe.steps) and not any(w["resources"].get("GPU") for w in workers)
-        ):
+        if lacking := self.count_workers():
             self.client.close()
-            lacking = (
-                "worker with a GPU; start one with --resources GPU=1" if workers else "workers; start one"
-            )
-            raise SetupError(f"the cluster at {config.cluster} has no {lacking}")
+            raise SetupError(f"the cluster at {self.address} has no {lacking}")
 
     @staticmethod
     def needs_gpu(steps: list[Step]) -> bool:
         return any(step.device == "cuda" for step in steps)
 
-    def workers(self) -> list[dict[str, Any]]:
-        return list(self.client.scheduler_info(n_workers=-1)["workers"].values())
+    def count_workers(self) -> str | None:
+        """What the cluster lacks for this run, if anything."""
+        workers = self.client.scheduler_info(n_workers=-1).get("workers", {}).values()
+        self.counted, self.slots = time.monotonic(), sum(worker["nthreads"] for worker in workers)
+        if not workers:
+            return "workers; start one"
+        if self.needs_gpu(self.recipe.steps) and not any(w["resources"].get("GPU") for w in workers):
+            return "worker with a GPU; start one with --resources GPU=1"
+        return None
+
+    def require_workers(self) -> None:
+        """Dask would hold the tasks for ever."""
+        if time.monotonic() - self.counted < COUNT_SECONDS:
+            return
+        if not (lacking := self.count_workers()):
+            self.deserted = None
+        elif self.deserted is None:
+            self.deserted = self.counted
+        elif self.counted - self.deserted > DESERTED_SECONDS:
+            raise SetupError(
+                f"the cluster at {self.address} has lost its last worker for this run: it has no {lacking}, "
+                "and run again to go on from here"
+            )
 
     def has_room(self) -> bool:
-        if time.monotonic() - self.counted > 5:
-            self.counted, self.slots = time.monotonic(), sum(worker["nthreads"] for worker in self.workers())
+        self.require_workers()
         return len(self.flying) < 2 * max(self.slots, 1)
 
     def submit(self, task: Task, content: bytes | None = None) -> None:
         left = [self.recipe.steps[index] for index in task.route[len(task.known) :]]
         resources = {"GPU": 1} if self.needs_gpu(left) else None
-        future = self.client.submit(work, self.recipe, task, content, pure=False, resources=resources)
+        future = self.client.submit(work, packed(self.recipe, task), content, pure=False, resources=resources)
         self.flying[future] = task
         future.add_done_callback(self.landed.put)
 
@@ -180,6 +210,7 @@ class Cluster:
         try:
             future = self.landed.get(timeout=0.2)
         except Empty:
+            self.require_workers()
             return []
         task = self.flying.pop(future)
         try:
