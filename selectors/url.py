@@ -26,6 +26,8 @@ from mtriage import (
 
 ADDRESS = re.compile(r"https?://\S+|[a-z]+search\w*:.+", re.IGNORECASE)
 METADATA = "id", "title", "description", "uploader", "webpage_url", "duration", "upload_date", "timestamp"
+ROUTINE = re.compile("generic information extractor|could be a direct video link")
+"""What yt-dlp says of any plain link."""
 MOST_BYTES = 20_000_000_000
 MOST_LIST_BYTES = 10_000_000
 MOST_DEPTH = 4
@@ -54,8 +56,8 @@ class WebOptions(Options):
     """Only items from before this day or moment."""
     most: int = Field(50, ge=1, le=10_000)
     """How many results of a search to look at."""
-    format: str = "best/bestvideo/bestaudio"
-    """yt-dlp's choice of format."""
+    format: str = "bestvideo*+bestaudio/best/bestvideo*/bestaudio"
+    """yt-dlp's choice of format. By default the best picture, with the best sound."""
     rate: Rate | None = None
     """Frames to take from each second of a video. By default, one for each sheet that is held still."""
 
@@ -108,27 +110,53 @@ def listed_in(name: str, info: ValidationInfo) -> list[str]:
     return [line for line in lines if line and line[0] != "#"]
 
 
+def plain(name: object) -> str:
+    return re.sub(r"[^\w-]", "_", str(name))[:40]
+
+
 def name_for(info: Info) -> str:
     """A YouTube id stands alone. Elsewhere an id may be no more than the last word of the address."""
-    name = re.sub(r"[^\w-]", "_", str(info["id"]))[:40]
+    name = plain(info["id"])
     if info.get("extractor_key") == "Youtube":
         return name
     return f"{name}-{hashlib.sha256(repr((info['id'], info['webpage_url'])).encode()).hexdigest()[:8]}"
 
 
-class Quiet:
-    """yt-dlp raises its errors as well as logging them."""
+class Log:
+    """Keeps yt-dlp's warnings. It raises its errors as well as logging them."""
 
-    debug = warning = error = staticmethod(lambda message: None)
+    debug = error = staticmethod(lambda message: None)
+
+    def __init__(self) -> None:
+        self.warnings: dict[str, None] = {}
+
+    def warning(self, message: str) -> None:
+        if not ROUTINE.search(message):
+            self.warnings[f"yt-dlp: {one_line(message)}"] = None
+
+
+def one_line(message: object) -> str:
+    return re.sub(r"\x1b\[[\d;]*m|ERROR: |WARNING: ", "", " ".join(str(message).split()))
+
+
+def save(loader: Any, info: Info, path: Path) -> None:
+    loader.params["paths"], loader.params["outtmpl"]["default"] = {"home": str(path.parent)}, path.name
+    loader.process_info(dict(info))
+    if not path.exists():
+        raise InputError(f"nothing was fetched; the limit for an item is {MOST_BYTES:,} bytes")
 
 
 class Web(Selector):
     """An item is complete once its meta.json is written. Items are only ever added."""
 
     network = True
-    python_packages = ("yt-dlp",)
+    python_packages = ("yt-dlp[default]",)
     options: WebOptions
     asked = -float("inf")
+
+    def __init__(self, options: WebOptions) -> None:
+        super().__init__(options)
+        self.log = Log()
 
     def addresses(self) -> list[str]:
         raise NotImplementedError
@@ -145,6 +173,9 @@ class Web(Selector):
             raise SetupError("this needs the extra `web`: pip install 'mtriage[web]'")
         return []
 
+    def notes(self) -> list[str]:
+        return list(self.log.warnings)
+
     def items(self) -> Iterator[tuple[Path, Info]]:
         for meta in sorted(self.downloads.glob("*/meta.json")):
             info = json.loads(meta.read_bytes())
@@ -157,6 +188,7 @@ class Web(Selector):
             return
         if time.monotonic() - self.asked > WATCH_SECONDS:
             self.problems: dict[str, str] = {}
+            self.log.warnings.clear()
             self.fetched = {info["address"] for _, info in self.items()}
             for address in self.addresses():
                 self.fetch({"_type": "url", "url": address}, 0)
@@ -175,7 +207,7 @@ class Web(Selector):
         address = entry.get("url") or entry.get("webpage_url") or str(entry.get("id"))
         if address in self.fetched or not self.options.admits(entry):
             return
-        settings = {"logger": Quiet, "cachedir": False, "format": self.options.format, "noprogress": True}
+        settings = {"logger": self.log, "cachedir": False, "format": self.options.format, "noprogress": True}
         limits = {
             "max_filesize": MOST_BYTES,
             "socket_timeout": 30,
@@ -195,7 +227,7 @@ class Web(Selector):
                     for item in filter(None, info["entries"]):
                         self.fetch(item, depth + 1)
         except (YoutubeDLError, InputError) as error:
-            self.problems[address] = re.sub(r"\x1b\[[\d;]*m|ERROR: ", "", " ".join(str(error).split()))
+            self.problems[address] = one_line(error)
 
     def download(self, loader: Any, info: Info, address: str) -> None:
         if not self.options.admits(info):
@@ -204,10 +236,19 @@ class Web(Selector):
             raise InputError("it is a live stream, which has no end")
         name = name_for(info)
         folder, file = self.downloads / name, f"{name}.{re.sub(r'[^a-z0-9]', '', info['ext'].lower())}"
-        loader.params["paths"], loader.params["outtmpl"]["default"] = {"home": str(folder)}, file
-        loader.process_info(dict(info))
-        if not (folder / file).exists():
-            raise InputError(f"nothing was fetched; the limit for an item is {MOST_BYTES:,} bytes")
+        # Sites offer their best picture and sound apart. yt-dlp would need the FFmpeg program to join them.
+        if streams := info.pop("requested_formats", None):
+            from mtriage.media.muxing import join_streams
+
+            parts = {folder / f"{plain(one['format_id'])}.{at}.stream": one for at, one in enumerate(streams)}
+            loader.params["fixup"] = "never"
+            for part, stream in parts.items():
+                save(loader, info | stream, part)
+            join_streams(list(parts), folder / file)
+            for part in parts:
+                part.unlink()
+        else:
+            save(loader, info, folder / file)
         facts = {key: info[key] for key in METADATA if info.get(key) is not None}
         write_lines(
             folder / "meta.json", [json.dumps({"format": 1, "address": address, "file": file} | facts)]

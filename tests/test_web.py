@@ -8,10 +8,13 @@ from datetime import UTC, datetime
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import av
+import numpy as np
 import pytest
 from conftest import ROOT, labels
 from mtriage_selectors.url import Youtube, YoutubeOptions
 from test_video import counting, film
+from yt_dlp.extractor.generic import GenericIE
 
 from mtriage import SetupError
 
@@ -94,6 +97,50 @@ def test_the_ready_config_reads_a_picture_on_the_web(project, site, samples):
     assert project.command("run", ROOT / "configs/url.yml", *arguments)[0] == 0
     (result,) = project.results().values()
     assert "disrupt" in labels(result)
+
+
+MANIFEST = """<?xml version="1.0"?>
+<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" type="static" mediaPresentationDuration="PT1S"><Period>
+<AdaptationSet mimeType="video/mp4">
+  <Representation id="small" codecs="avc1.64,mp4a.40.2" height="48">
+    <BaseURL>2020/clip.mp4</BaseURL>
+  </Representation>
+  <Representation id="large" codecs="avc1.64" height="192"><BaseURL>large.mp4</BaseURL></Representation>
+</AdaptationSet>
+<AdaptationSet mimeType="audio/mp4">
+  <Representation id="sound" codecs="mp4a.40.2"><BaseURL>sound.m4a</BaseURL></Representation>
+</AdaptationSet>
+</Period></MPD>"""
+
+
+def test_the_best_picture_is_taken_with_its_sound_where_a_site_offers_them_apart(project, site):
+    film(site.root / "large.mp4", [frame.repeat(4, 0).repeat(4, 1) for frame in counting(10)])
+    with av.open(site.root / "sound.m4a", "w") as sound:
+        stream = sound.add_stream("aac", rate=8000, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
+        silence.sample_rate = 8000
+        sound.mux([*stream.encode(silence), *stream.encode()])
+    (site.root / "clip.mpd").write_text(MANIFEST)
+    project.configure(["threshold"], "url", {"source": f"{site.url}/clip.mpd", "rate": 10})
+    assert project.run() == {"done": 10}
+    assert {result["height"] for result in project.results().values()} == {192}
+    (kept,) = set(project.out.glob("url/data/*/*")) - set(project.out.glob("url/data/*/meta.json"))
+    with av.open(kept) as joined:
+        assert sum(frame.samples for frame in joined.decode(audio=0)) >= 8000
+
+
+def test_yt_dlps_warnings_are_shown_once_and_its_routine_ones_not_at_all(project, site, monkeypatch):
+    extract = GenericIE._real_extract
+
+    def warn_and_extract(extractor, url):
+        extractor._downloader.report_warning("No supported JavaScript runtime could be found")
+        return extract(extractor, url)
+
+    monkeypatch.setattr(GenericIE, "_real_extract", warn_and_extract)
+    project.configure([], "url", {"source": [f"{site.url}/{year}/clip.mp4" for year in (2020, 2022)]})
+    selector = project.workflow().selector
+    assert len(list(selector.select())) == 2
+    assert selector.notes() == ["yt-dlp: No supported JavaScript runtime could be found"]
 
 
 def test_only_web_addresses_are_taken(project):
