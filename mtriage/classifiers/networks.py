@@ -13,6 +13,7 @@ from mtriage.media import ink
 from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
 from mtriage.pack.inference import Network
+from mtriage.plugins.devices import require_torch_on
 
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 USUAL_SIDE = 224
@@ -48,6 +49,7 @@ class Timm:
         import timm
         import torch
 
+        require_torch_on(device)
         torch.set_num_threads(cv2.getNumThreads())
         name = name.removeprefix("timm/")
         try:

@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+from importlib import import_module
 from importlib.util import find_spec
 
 from mtriage.cli.console import table
@@ -26,6 +27,10 @@ def check_pack() -> Row:
     from mtriage.pack.pack import NETWORKS, Pack
     from mtriage.pack.views import CROP_SIDE
 
+    try:
+        import_module("mtriage.pack.inference")
+    except SetupError as error:  # It names a remedy of its own.
+        return "broken", "Model pack", str(error)
     pack = Pack()
     pack.load()
     for name in NETWORKS:
@@ -46,8 +51,12 @@ def check_tesseract() -> Row:
 
 
 def check_docker() -> Row:
-    from mtriage.containers.engine import client
+    from mtriage.containers.engine import client, require_posix_host
 
+    try:
+        require_posix_host()
+    except SetupError as error:
+        return "optional", "Docker", str(error)
     try:
         return "ok", "Docker", client().version()["Version"]
     except SetupError:
@@ -55,13 +64,17 @@ def check_docker() -> Row:
 
 
 def check_gpu() -> Row:
-    from mtriage.plugins.devices import has_cuda
+    from mtriage.plugins.devices import has_cuda, require_torch_on
 
-    return (
-        ("ok", "GPU", "a CUDA device")
-        if has_cuda()
-        else ("optional", "GPU", "for --gpu: an NVIDIA card and driver")
-    )
+    if not has_cuda():
+        return "optional", "GPU", "for --gpu: an NVIDIA card and driver"
+    if not find_spec("torch"):
+        return "optional", "GPU", "a CUDA device; for --gpu: pip install 'mtriage[train]'"
+    try:
+        require_torch_on("cuda")
+    except SetupError as error:
+        return "optional", "GPU", f"for --gpu: {error}"
+    return "ok", "GPU", "a CUDA device, which PyTorch can use"
 
 
 def examine() -> int:

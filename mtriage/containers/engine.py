@@ -1,6 +1,7 @@
 """Starts locked-down containers on the Docker engine, and talks to them."""
 
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -44,6 +45,21 @@ def client() -> Any:
         ) from error
 
 
+def require_posix_host() -> None:
+    """A container sees the host's folders at their own paths, which Windows' paths cannot be."""
+    if sys.platform == "win32":
+        raise SetupError("containers need Linux, macOS or WSL; run mtriage in WSL, or with --runtime local")
+
+
+def identity() -> dict[str, Any]:
+    """Who a container runs as, so that it has this user's rights to the mounted folders."""
+    security = client().info().get("SecurityOptions") or []
+    if "name=rootless" in security:  # There, the container's root is the user who runs the engine.
+        return {"user": "0:0"}
+    own = {"user": f"{os.getuid()}:{os.getgid()}", "group_add": [str(group) for group in os.getgroups()]}
+    return own | ({"userns_mode": "host"} if "name=userns" in security else {})
+
+
 def image_id(image: str) -> str:
     import docker
 
@@ -73,8 +89,7 @@ def create(spec: Spec) -> Any:
         tmpfs={"/tmp": "mode=1777"},
         cap_drop=["ALL"],
         security_opt=["no-new-privileges"],
-        user=f"{os.getuid()}:{os.getgid()}",
-        group_add=[str(group) for group in os.getgroups()],
+        **identity(),
         mounts=[
             Mount(str(path), str(path), "bind", read_only=not w)
             for path, w in writable.items()

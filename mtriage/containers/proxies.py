@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, TypeAdapter, create_model
 
 from mtriage.containers import wire
-from mtriage.containers.engine import Spec, container_for, image_id
+from mtriage.containers.engine import Spec, container_for, image_id, require_posix_host
 from mtriage.containers.wire import Block, Description
 from mtriage.errors import InputError, SetupError, Skip
 from mtriage.media.ink import Pixels
@@ -182,6 +182,7 @@ class ProxySelector(Proxy, Selector):
 
 def proxy_class(remote: Remote, known: type[Plugin] | None) -> type[Plugin]:
     """A class that declares what the plugin does. `known` is the plugin, if the host has it too."""
+    require_posix_host()
     image_id(remote.spec.image)
     try:
         described = Description.model_validate(remote.call("describe")[0])

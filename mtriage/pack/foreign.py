@@ -131,6 +131,7 @@ class Exported(Foreign):
         classes, best = scores.argmax(axis=1), scores.max(axis=1)
         apart = found + classes[:, None] * 4.0 * max(image.shape)  # Boxes of different classes never overlap.
         groups = boxes.clusters(apart, best, OVERLAP if self.head.per_anchor else 1, most=300)
+        found = found.clip(0, image.shape[1::-1] * 2)
         return [
             (self.network.names[classes[at]], float(best[at]), tuple(found[at].tolist())) for at, *_ in groups
         ]
