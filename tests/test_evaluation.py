@@ -199,4 +199,21 @@ def test_evaluate_matches_names_in_any_spelling_and_says_when_none_match(project
     project.configure([project.plugin("find", body)], dev=True)
     score_workflow(project.source, "val", project.config, [], None, 1, as_json=True)
     output = capsys.readouterr()
-    assert (json.loads(output.out)["overall"]["f1"], "match none" in output.err) == (f1, not f1)
+    assert (json.loads(output.out)["overall"]["f1"], "matches none" in output.err) == (f1, not f1)
+
+
+def test_evaluate_names_a_class_that_the_pack_lacks(project, dataset, capsys):
+    dataset.write_text("0 0.5 0.5 0.2 0.2\n1 0.5 0.5 0.2 0.2")
+    (project.source / "data.yaml").write_text("val: val/images\nnames: [Main Attack, gaurd]")
+    project.configure(["yolo"], dev=True)
+    score_workflow(project.source, "val", project.config, [], None, 1, as_json=True)
+    output = capsys.readouterr()
+    assert list(json.loads(output.out)["classes"]) == ["gaurd", "main_attack"]
+    assert output.err.count("matches none") == output.err.count("did you mean guard?") == 1
+
+
+@pytest.mark.parametrize("names", ["[no, 010]", "{0: no, 1: 010}", "{'0': 'no', '1': '010'}"])
+def test_names_that_yaml_takes_for_numbers_keep_their_spelling(project, dataset, names):
+    dataset.write_text("0 .5 .5 .2 .2\n1 .5 .5 .2 .2")
+    (project.source / "data.yaml").write_text(f"val: val/images\nnames: {names}")
+    assert [label for label, _ in read_split(project.source, "val")[0].shares] == ["no", "010"]

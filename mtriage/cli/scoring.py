@@ -2,12 +2,13 @@
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
 
+from mtriage.archive.archive import Archive
 from mtriage.cli.console import say, table, warn
 from mtriage.cli.running import reasons, run_once
 from mtriage.config.document import Document
@@ -18,7 +19,7 @@ from mtriage.errors import SetupError
 from mtriage.evaluation.metrics import Guess, Page, Scores, score
 from mtriage.plugins.base import Selector
 from mtriage.plugins.element import SourceFile
-from mtriage.plugins.options import Options
+from mtriage.plugins.options import Options, nearest
 from mtriage.plugins.registry import Registry
 from mtriage.plugins.text import readable
 from mtriage.store.cache import Cache
@@ -53,16 +54,15 @@ def pages(cache: Cache, images: dict[str, Labelled]) -> Iterator[Page]:
         yield Page(images[result["source"]].boxes(result.get("width", 1), result.get("height", 1)), guesses)
 
 
-def spelt_alike(read: list[Page]) -> list[Page]:
+def spelt_alike(read: list[Page], declared: Collection[str]) -> list[Page]:
     """The true labels take the workflow's spelling, so that `Attack by fire` is `attack_by_fire`."""
-    true = {label for page in read for label, _ in page.truth}
-    given = {guess.label for page in read for guess in page.guesses}
-    spelt = spellings(true, given)
-    if true and given and given.isdisjoint(spelt.values()):
-        warn(
-            f"Note: the data set's classes, such as {min(true)}, match none of the labels that were found, "
-            f"such as {min(given)}; check `names` in data.yaml."
-        )
+    given = {*declared, *(guess.label for page in read for guess in page.guesses)}
+    spelt = spellings((label for page in read for label, _ in page.truth), given)
+    unknown = sorted(set(spelt.values()) - given)
+    # Where the labels are not declared, one that was never found may only have been missed.
+    if declared or (given and len(unknown) == len(spelt)):
+        for name in unknown:
+            warn(f"Note: the class {name} matches none of the workflow's labels{nearest(name, given)}")
     return [Page([(spelt[label], box) for label, box in truth], guesses) for truth, guesses in read]
 
 
@@ -119,8 +119,9 @@ def score_workflow(
         )
         workflow.selector = Listed(images, workflow.folder)
         tally = run_once(workflow, Settings(workers))
-        with closing(Cache(workflow.folder)) as cache:
-            scores = score(spelt_alike(list(pages(cache, images))))
+        with closing(Archive(workflow.folder)) as archive:
+            declared = archive.catalogue.labels if archive.catalogue else ()
+            scores = score(spelt_alike(list(pages(archive.cache, images)), declared))
     for line in reasons(tally):
         warn(line)
     if as_json:

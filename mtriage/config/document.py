@@ -83,7 +83,9 @@ class Document:
                     if not isinstance(key, yaml.ScalarNode):
                         problem = "a key must be plain text, not a list or a mapping"
                         raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                    name = spelling(key, trail)
+                    name: str | int = spelling(key, trail)
+                    if key.tag == "tag:yaml.org,2002:int":
+                        name = loader.construct_yaml_int(key)
                     note(item, (*trail, name), key.start_mark.line)
                     if name in keys:
                         self.fail((*trail, name), "is given twice")

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Annotated
 
 import yaml
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 from mtriage.config.document import Document
 from mtriage.errors import SetupError, describe
@@ -20,10 +21,14 @@ LEEWAY = 0.01
 """How far outside the image a share may lie, as in ultralytics."""
 
 
+def numbered(names: object) -> object:
+    return dict(enumerate(names)) if isinstance(names, list) else names
+
+
 class Description(BaseModel):
     """A data.yaml. Other tools add keys of their own."""
 
-    names: dict[int, str] | list[str]
+    names: Annotated[dict[int, str], BeforeValidator(numbered)]
     path: str = ""
     train: list[str] = []
     val: list[str] = []
@@ -168,9 +173,8 @@ def read_split(data: Path, split: str, known: Collection[str] = ()) -> list[Labe
             f"{data} {'has no data.yaml in it or above it' if data.exists() else 'does not exist'}"
         )
     home, description = described.parent, Document.read(described).check(Description)
-    names = dict(enumerate(description.names)) if isinstance(description.names, list) else description.names
-    spelt = spellings(names.values(), known)
-    names = {number: spelt[name] for number, name in names.items()}
+    spelt = spellings(description.names.values(), known)
+    names = {number: spelt[name] for number, name in description.names.items()}
     places = [data]
     try:
         if data in (described, home):
