@@ -6,7 +6,7 @@ ROUNDS ?= 1
 # Packages are installed without bytecode, so Python must be free to cache what is used.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint reference bench
+.PHONY: demo test test-windows lint reference bench
 
 demo: .venv/base
 	sh .ci/programs tesseract || echo "Going on without Tesseract."
@@ -16,6 +16,9 @@ demo: .venv/base
 test: .venv/dev
 	sh .ci/programs tesseract chromium strace
 	.ci/with-docker $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+test-windows: .venv/dev
+	.ci/windows
 
 lint: .venv/dev
 	$(BIN)/ruff check .
