@@ -28,11 +28,11 @@ Stored = TypeVar("Stored")
 
 class Entry(NamedTuple):
     result: Result
-    path_bytes: bytes
+    stored_path: bytes
 
     @property
     def path(self) -> Path:
-        return Path(os.fsdecode(self.path_bytes))
+        return Path(os.fsdecode(self.stored_path))
 
 
 class Archive:
@@ -84,8 +84,9 @@ class Archive:
         return self.pack.catalogue if self.pack else None
 
     def revised(self, result: Result, correction: Correction, path: Path, summed_up: bool = True) -> Result:
-        if correction == Correction() or result["status"] != "ok":
+        if correction.is_empty or result["status"] != "ok":
             return result
+        correction = correction.fitted(result["width"], result["height"])
         result = result | {"detections": correction.applied_to(result["detections"]), "summary": []}
         if summed_up:
             from mtriage.archive.summing import summary_of
@@ -96,7 +97,7 @@ class Archive:
     def entries(self, summed_up: bool = True) -> Iterator[Entry]:
         corrections = self.corrections.current()
         for line, path in self.cache.rows("result, path"):
-            entry = Entry(from_json(line), path)
+            entry = Entry(from_json(line), bytes(self.cache.located(path)) if self.cache.has_moved else path)
             if revision := corrections.get(entry.result.get("content", "")):
                 entry = entry._replace(result=self.revised(entry.result, revision[1], entry.path, summed_up))
             yield entry
@@ -109,9 +110,9 @@ class Archive:
     ) -> Iterator[Stored]:
         """Each result in one of its stored forms. If corrected, that is made again, with its day and path."""
         corrections = self.corrections.current()
-        for stored, content, row in self.cache.rows(f"{column}, content, rowid"):
-            if content in corrections:
-                result, day, path = self.cache.row(row)
+        for stored, content, *key in self.cache.rows(f"{column}, content, file, position"):
+            if content in corrections and (row := self.cache.row(*key)):
+                result, day, path = row
                 yield remake(self.revised(result, corrections[content][1], path, summed_up), day, path)
             else:
                 yield stored

@@ -2,15 +2,40 @@
 
 import errno
 import json
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import NamedTuple
 
 from filelock import FileLock
 
 from mtriage.archive.archive import Archive
 from mtriage.errors import describe
-from mtriage.plugins.batch import Batch, Overview
-from mtriage.report.page import write_report
+from mtriage.plugins.base import Analyser
+from mtriage.plugins.batch import Batch, Overview, Result
+from mtriage.plugins.deadline import Deadline
+from mtriage.plugins.text import readable
+from mtriage.report.page import report_of
+from mtriage.store.cache import Cache
 from mtriage.store.database import PRIVATE_FOLDER
-from mtriage.store.files import portable, replacing, write_lines
+from mtriage.store.files import encoded, portable, replacing, write_lines
+from mtriage.store.ledger import FRAMEWORK, REPORT, RESULTS, Ledger
+
+RETRY_SECONDS = 3
+"""How soon a watch or a server tries again to write a file that another program holds."""
+
+
+class Published(NamedTuple):
+    problems: list[str]
+    held: bool
+    """Whether a file is out of date because another program has it open."""
+
+
+@contextmanager
+def ledger_of(cache: Cache) -> Iterator[Ledger]:
+    """A run and a server may both write the outputs, so they take turns."""
+    with FileLock(cache.folder / PRIVATE_FOLDER / "outputs.lock"):
+        yield Ledger(cache.folder, cache.config()["analyse"])
 
 
 def write_derived(archive: Archive, files: dict[str, str]) -> None:
@@ -29,23 +54,52 @@ def write_derived(archive: Archive, files: dict[str, str]) -> None:
                 file.write(text.encode())
 
 
-def publish(archive: Archive, debug: bool = False) -> list[str]:
-    """Returns what went wrong. A run and a server may both do this, so they take turns."""
-    folder, overview, problems = archive.folder, Overview(), []
+def finish(
+    analyser: Analyser, archive: Archive, ledger: Ledger, deadline: Deadline
+) -> tuple[Batch, Overview]:
+    """The time limit starts again at each result that is new to the analyser, so a large archive fits."""
+    furthest = 0
+
+    def results() -> Iterator[Result]:
+        nonlocal furthest
+        for number, result in enumerate(own.results(), start=1):
+            if number > furthest:
+                furthest = number
+                deadline.restart()
+            yield result
+
+    with closing(Archive(archive.folder, archive.analysers)) as own:  # A connection serves one thread.
+        batch = Batch(results, archive.folder, writer=partial(ledger.write, analyser.derived))
+        return batch, analyser.finish(batch) or Overview()
+
+
+def publish(archive: Archive, debug: bool = False) -> Published:
+    overview = Overview()
     derived: dict[str, str] = {}
-    with FileLock(folder / PRIVATE_FOLDER / "outputs.lock"):
-        write_lines(folder / "results.jsonl", archive.lines())
+    steps = {step["derived"] for step in archive.config["analyse"]}
+    finished: set[str] = set()
+    with ledger_of(archive.cache) as ledger:
+        ledger.write(FRAMEWORK, RESULTS, encoded(archive.lines()))
         for analyser in archive.analysers:
+            if type(analyser).finish is Analyser.finish:
+                finished.add(analyser.derived)
+                continue
+            deadline = Deadline(None if debug else archive.config.get("timeout"))
             try:
-                batch = Batch(archive.results, folder)
-                finished = analyser.finish(batch) or Overview()
-                derived |= {portable(f"{analyser.derived}/{n}"): text for n, text in batch.derived.items()}
-                overview.paragraphs += finished.paragraphs
-                overview.drawings |= finished.drawings
+                batch, said = deadline.call(partial(finish, analyser, archive, ledger, deadline))
+                derived |= {
+                    portable(f"{analyser.derived}/{n}"): readable(t) for n, t in batch.derived.items()
+                }
+                overview.paragraphs += said.paragraphs
+                overview.drawings |= said.drawings
+                finished.add(analyser.derived)
             except Exception as error:
+                ledger.abandon(analyser.derived)
                 if debug or (isinstance(error, OSError) and error.errno == errno.ENOSPC):
                     raise
-                problems.append(f"{analyser.name} could not finish the batch: {describe(error)}")
+                ledger.problems.append(f"{analyser.name} could not finish the batch: {describe(error)}")
         write_derived(archive, derived)
-        write_report(folder, archive.cards(), overview)
-    return problems
+        ledger.write(FRAMEWORK, REPORT, report_of(archive.folder.name, archive.cards(), overview))
+        adds_only = "elements_in" in archive.config
+        ledger.withdraw(lambda owner: owner in finished or not (adds_only or owner in steps))
+    return Published(ledger.problems, ledger.held)

@@ -16,6 +16,8 @@ def search(archive: Archive, text: str) -> tuple[list[dict[str, Any]], list[str]
     labels.update(archive.catalogue.labels if archive.catalogue else ())
     query = Query(text, labels)
     matches = [row | {"score": score} for subject, row in rows if (score := query.test(subject)) is not None]
+    for match in matches if archive.cache.has_moved else ():
+        match["path"] = str(archive.cache.located(match["path"]))
     unknown = [
         word for word in query.words if not any(word in one.path or word in one.text for one, _ in rows)
     ]

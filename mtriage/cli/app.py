@@ -3,6 +3,7 @@
 import atexit
 import gc
 import signal
+import sqlite3
 import sys
 from contextlib import closing, nullcontext
 from pathlib import Path
@@ -69,6 +70,9 @@ def run(
         bool, Option("--dry-run", help="Check the config, list the files, write nothing.")
     ] = False,
     force: Annotated[bool, Option("--force", help="Analyse everything again.")] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="Let this source's results replace those of another.")
+    ] = False,
     debug: Annotated[bool, Option("--debug", help="Run in this process, and stop at a traceback.")] = False,
     runtime: Annotated[str | None, Option(metavar="local|docker", help="Where the plugins run.")] = None,
     gpu: Annotated[bool, Option("--gpu", help="Run the networks on CUDA.")] = False,
@@ -86,12 +90,13 @@ def run(
 
         flags: dict[str, object] = {"folder": folder, "runtime": runtime, "gpu": gpu, "cluster": cluster}
         workflow = load_workflow(Document.read(config), Overrides(source, settings or (), flags), Registry())
+        how = Settings(workers, force, debug, spare, replace)
         if dry_run:
             running.rehearse(workflow)
         elif watch:
-            running.watch(workflow, Settings(workers, force, debug, spare))
+            running.watch(workflow, how)
         else:
-            raise typer.Exit(running.run_and_report(workflow, Settings(workers, force, debug, spare)))
+            raise typer.Exit(running.run_and_report(workflow, how))
 
 
 @app.command()
@@ -272,7 +277,7 @@ def main() -> None:
     use_utf8()
     try:
         app(prog_name="mtriage", windows_expand_args=False)  # A pattern is for the selector to expand.
-    except (SetupError, StoreError, OSError) as error:
+    except (SetupError, StoreError, OSError, sqlite3.Error) as error:
         if "--debug" in sys.argv:
             raise
         warn(f"Error: {describe(error)}")

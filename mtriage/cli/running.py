@@ -5,9 +5,10 @@ from contextlib import closing
 
 from mtriage.cli.console import progress, say, warn
 from mtriage.config.workflow import Workflow
+from mtriage.engine.changes import CHANGES
 from mtriage.engine.intake import selection
 from mtriage.engine.run import Run, Settings
-from mtriage.engine.scheduler import Tally
+from mtriage.engine.scheduler import MOST_LISTED, Tally
 
 MOST_NOTES = 10
 
@@ -32,6 +33,15 @@ def reasons(tally: Tally) -> list[str]:
         if more := tally.counts[ending] - len(listed):
             lines.append(f"... and {more:,} more {ending}, listed in the report")
     return lines + tally.problems
+
+
+def changes(tally: Tally) -> list[str]:
+    lines = []
+    for heading, names in tally.changes.listed():
+        more = len(names) - MOST_LISTED
+        rest = f", and {more:,} more, listed in {CHANGES}" if more > 0 else ""
+        lines.append(f"{heading} ({len(names):,}): {', '.join(names[:MOST_LISTED])}{rest}")
+    return lines
 
 
 def rehearse(workflow: Workflow) -> None:
@@ -67,9 +77,7 @@ def run_once(workflow: Workflow, settings: Settings) -> Tally:
 def run_and_report(workflow: Workflow, settings: Settings) -> int:
     began = time.monotonic()
     tally = run_once(workflow, settings)
-    for line in reasons(tally):
-        say(line)
-    say(f"{counts(tally)} in {time.monotonic() - began:.1f} s")
+    say(*reasons(tally), *changes(tally), f"{counts(tally)} in {time.monotonic() - began:.1f} s")
     show_notes(tally.selector_notes)
     say(f"Report: {workflow.folder / 'report.html'}")
     return int(bool(tally.counts["failed"] or tally.problems))
@@ -84,6 +92,6 @@ def watch(workflow: Workflow, settings: Settings) -> None:
         for tally, notes in run.watch():
             if tally:
                 show_notes(tally.notes)
-                say(*reasons(tally), f"{time.strftime('%F %T')} {counts(tally)}")
+                say(*reasons(tally), *changes(tally), f"{time.strftime('%F %T')} {counts(tally)}")
             show_notes([note for note in notes if note not in said])
             said = notes

@@ -48,7 +48,7 @@ class Loader:
         self.document, self.overrides, self.registry = document, overrides, registry
         self.run, self.notes = uuid.uuid4().hex, list(registry.broken.values())
         self.spell_out()
-        self.step_settings = []
+        self.step_settings, self.chosen_by = [], Path(document.name).name
         for setting in overrides.settings:
             key, equals, text = setting.partition("=")
             if not equals:
@@ -137,6 +137,7 @@ class Loader:
                 raise SetupError(f"{origin}: the config has no step {step}{nearest(step, dict(names))}")
             for trail in targets:
                 self.document.override((*trail, "config", option), text, origin)
+            self.chosen_by += f" {origin}" * (SELECT in targets)
         if source := self.overrides.source:
             source = str(Path(source).absolute()) if os.path.lexists(source) else source
             self.document.override((*SELECT, "config", "source"), source, "--source", literal=True)
@@ -194,7 +195,9 @@ class Loader:
         name_folders(select.spelling(selector.name), steps, analysers)
         carried = self.config.elements_in if self.carried else None
         config = self.config.model_copy(update={"select": select, "analyse": steps, "elements_in": carried})
-        return Workflow(config, selector, analysers, list(dict.fromkeys(self.notes)), self.run)
+        return Workflow(
+            config, selector, analysers, list(dict.fromkeys(self.notes)), self.run, self.chosen_by
+        )
 
 
 def load_workflow(document: Document, overrides: Overrides, registry: Registry) -> Workflow:

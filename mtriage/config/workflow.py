@@ -10,7 +10,7 @@ from mtriage.containers import engine
 from mtriage.containers.proxies import Proxy, paths_in
 from mtriage.plugins.base import Analyser, Selector
 from mtriage.plugins.element import Sampling
-from mtriage.plugins.options import canonical
+from mtriage.plugins.options import canonical, fixed_part
 
 
 def as_written(step: dict[str, Any]) -> dict[str, Any]:
@@ -26,10 +26,18 @@ class Workflow:
     notes: list[str]
     run: str
     """What this run's containers are labelled with."""
+    chosen_by: str = ""
+    """The config's file name, and what the command line set of the selector's options."""
 
     @property
     def folder(self) -> Path:
         return self.config.folder
+
+    @property
+    def root(self) -> Path | None:
+        """The file or folder that the selector's `source` starts from."""
+        source = getattr(self.selector.options, "source", None)
+        return fixed_part(source) if isinstance(source, Path) else None
 
     @property
     def sampling(self) -> Sampling:

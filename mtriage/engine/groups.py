@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from mtriage.engine.chain import Chain
 from mtriage.engine.jobs import Job
@@ -9,6 +10,7 @@ from mtriage.engine.tasks import Found
 from mtriage.errors import describe
 from mtriage.plugins.base import verdicts_of
 from mtriage.plugins.batch import group_name
+from mtriage.plugins.deadline import Deadline
 from mtriage.plugins.element import Element
 
 
@@ -20,8 +22,8 @@ def judged(found: Found, verdict: Found, step: str) -> Found:
 
 
 class WaitingRoom:
-    def __init__(self, chain: Chain, debug: bool) -> None:
-        self.chain, self.debug = chain, debug
+    def __init__(self, chain: Chain, debug: bool, timeout: float | None) -> None:
+        self.chain, self.debug, self.timeout = chain, debug, None if debug else timeout
         self.waiting: dict[int, list[tuple[Job, Found]]] = defaultdict(list)
 
     def leg(self, job: Job) -> tuple[int, ...]:
@@ -46,7 +48,8 @@ class WaitingRoom:
             groups[group_name(job.place.id, job.parent, job.group)].append((job, element))
         for group in groups.values():
             try:
-                verdicts = verdicts_of(self.chain.analysers[index], [element for _, element in group])
+                compare = partial(verdicts_of, self.chain.analysers[index], [element for _, element in group])
+                verdicts = Deadline(self.timeout).call(compare)
                 for (job, _), verdict in zip(group, verdicts, strict=True):
                     job.verdicts = job.verdicts | {index: verdict}
             except Exception as error:

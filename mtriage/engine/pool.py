@@ -11,6 +11,7 @@ from mtriage.engine.chain import Step
 from mtriage.engine.spawning import STARTING, Spawned
 from mtriage.engine.tasks import Outcome, Task
 from mtriage.engine.worker import Worker
+from mtriage.plugins.deadline import no_answer
 
 MOST_PIXELS_AT_ONCE = 600_000_000
 BUNDLE_SECONDS = 0.05
@@ -160,9 +161,7 @@ class ProcessPool:
                     member.process.join(1)
                     outcomes.append(self.blame(member, cause_of_death(member.process.exitcode or 0)))
             elif member.silence() > self.timeout:
-                outcomes.append(
-                    self.blame(member, f"no answer in {self.timeout:g} s; `timeout` in the config sets this")
-                )
+                outcomes.append(self.blame(member, no_answer(self.timeout)))
         self.dispatch()
         return outcomes
 

@@ -10,9 +10,11 @@ from dataclasses import dataclass, replace
 from filelock import FileLock, Timeout
 
 from mtriage.archive.archive import Archive
-from mtriage.archive.outputs import publish
+from mtriage.archive.outputs import RETRY_SECONDS, publish
 from mtriage.config.workflow import Workflow
 from mtriage.engine.chain import Chain
+from mtriage.engine.changes import Tracker
+from mtriage.engine.claim import claim
 from mtriage.engine.intake import Intake
 from mtriage.engine.pool import InProcess, ProcessPool, core_count
 from mtriage.engine.scheduler import Scheduler, Tally
@@ -35,6 +37,8 @@ class Settings:
     force: bool = False
     debug: bool = False
     spare: Spawned | None = None
+    replace: bool = False
+    """Whether the run may remove results that were made from another source."""
 
 
 @contextmanager
@@ -80,6 +84,8 @@ class Run:
         self.workflow = workflow
         self.settings = replace(settings, workers=workers, debug=settings.debug or workflow.config.dev)
         self.notes: list[str] = []
+        self.retry_at: float | None = None
+        """When to write the outputs again, because another program held one."""
 
     def executor(self, chain: Chain) -> Executor:
         config = self.workflow.config
@@ -102,9 +108,11 @@ class Run:
             executor = stack.enter_context(closing(self.executor(chain)))
             self.cache = stack.enter_context(closing(Cache(workflow.folder)))
             self.intake = stack.enter_context(closing(Intake(workflow, chain, self.cache)))
-            self.cache.begin(workflow.resolved())
-            since = self.cache.run if settings.force else 0
-            self.scheduler = Scheduler(chain, self.cache, executor, since, settings.debug)
+            since = self.cache.latest_run() + 1 if settings.force else 0
+            self.scheduler = Scheduler(
+                chain, self.cache, executor, since, settings.debug, workflow.config.timeout
+            )
+            self.tracker: Tracker | None = None
             try:
                 yield self
             except KeyboardInterrupt:
@@ -113,17 +121,26 @@ class Run:
 
     def once(self, report: Callable[[Tally], None]) -> Tally | None:
         """One pass over the source. None if it is not the first, and nothing has changed."""
+        if self.tracker is None:
+            claim(self.workflow, self.cache, self.intake.originals, self.settings.replace)
+            self.tracker = Tracker(self.workflow, self.cache, self.settings.replace)
+            self.cache.begin(self.workflow.resolved())
+            self.cache.commit()
         tally = self.scheduler.tally = Tally()
         self.scheduler.run(self.intake.jobs(), report)
         if self.intake.touched is not None and not self.intake.touched:
             self.notes = self.workflow.selector.notes()
+            if self.retry_at and time.monotonic() > self.retry_at:
+                self.publish()
             return None
+        self.tracker.keep_out_of_reach(self.intake.touched)
         self.cache.commit()
         with closing(Archive(self.workflow.folder, self.workflow.analysers)) as archive:
             self.cache.sweep(self.workflow.selector.name, self.intake.touched, archive.is_spared)
-            self.cache.keep_stages(self.workflow.stages())
-            self.cache.commit()
-            tally.problems = publish(archive, self.settings.debug)
+        self.cache.keep_stages(self.workflow.stages())
+        self.cache.commit()
+        tally.changes = self.tracker.end()
+        tally.problems = self.publish()
         if self.intake.kept:
             self.workflow.selector.stored(self.intake.kept)
         self.intake.settle()
@@ -131,6 +148,12 @@ class Run:
         self.cache.begin(self.workflow.resolved())
         self.cache.commit()
         return tally
+
+    def publish(self) -> list[str]:
+        with closing(Archive(self.workflow.folder, self.workflow.analysers)) as archive:
+            problems, held = publish(archive, self.settings.debug)
+        self.retry_at = time.monotonic() + RETRY_SECONDS if held else None
+        return problems
 
     def watch(self) -> Iterator[tuple[Tally | None, list[str]]]:
         """Passes without end, each with its tally if it changed anything, and with the selector's notes."""

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from mtriage.engine.chain import Chain
+from mtriage.engine.changes import Changes
 from mtriage.engine.groups import WaitingRoom, judged
 from mtriage.engine.jobs import Job
-from mtriage.engine.tasks import Executor, Found, Outcome, Task, fold, is_final
+from mtriage.engine.tasks import Executor, Found, Outcome, Task, blobs_of, fold, is_final
 from mtriage.errors import SetupError
 from mtriage.plugins.code import key_of
 from mtriage.plugins.element import Place
@@ -33,6 +34,7 @@ class Tally:
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     selector_notes: list[str] = field(default_factory=list)
+    changes: Changes = field(default_factory=Changes)
 
     def add(self, ending: str, element: str, reason: str | None) -> None:
         self.counts[ending] += 1
@@ -48,16 +50,24 @@ class Flight:
     known: list[Found]
     key: bytes
     twins: list[Job] = field(default_factory=list)
+    restores: bool = False
+    """Whether it only makes one step's files again. They were erased when their source had gone."""
 
 
 class Scheduler:
     """Findings from runs before `since` are not used."""
 
     def __init__(
-        self, chain: Chain, cache: Cache, executor: Executor, since: int, debug: bool = False
+        self,
+        chain: Chain,
+        cache: Cache,
+        executor: Executor,
+        since: int,
+        debug: bool = False,
+        timeout: float | None = None,
     ) -> None:
         self.chain, self.cache, self.executor, self.since = chain, cache, executor, since
-        self.room = WaitingRoom(chain, debug)
+        self.room = WaitingRoom(chain, debug, timeout)
         self.flights: dict[int, Flight] = {}
         self.by_key: dict[bytes, Flight] = {}
         self.sources: list[Iterator[Job]] = []
@@ -100,6 +110,9 @@ class Scheduler:
             else:
                 self.send(Flight(job, known, key))
                 return
+            if not self.cache.has_blobs(blobs_of(found)):
+                self.send(Flight(job, known, key, restores=True))
+                return
             key = candidate
             if verdict := job.verdicts.get(index):
                 found, key = judged(found, verdict, self.chain.steps[index].name), key_of(key, repr(verdict))
@@ -116,7 +129,7 @@ class Scheduler:
             return
         number = next(self.numbers)
         self.flights[number] = self.by_key[flight.key] = flight
-        route = self.room.leg(job)
+        route = self.room.leg(job)[: len(flight.known) + 1 if flight.restores else None]
         self.executor.submit(Task(number, job.place, job.stamp, route, flight.known, job.state, job.pixels))
 
     def land(self, outcome: Outcome) -> None:
@@ -133,11 +146,14 @@ class Scheduler:
             if found.get("named"):
                 key, named = key_of(key, job.place.id), True
             self.cache.keep_finding(key, found)
-        job.worked = True
-        self.conclude(job, flight.known + outcome.found, key, outcome.failure)
+        if flight.restores and not outcome.failure:
+            self.sources.append(iter([job]))
+        else:
+            job.worked = True
+            self.conclude(job, flight.known + outcome.found, key, outcome.failure)
         self.twins -= len(flight.twins)
         for twin in flight.twins:
-            twin.worked = True
+            twin.worked |= not flight.restores
             twin.alone = named or outcome.failure is not None
         if flight.twins:
             self.sources.append(iter(flight.twins))
@@ -182,8 +198,9 @@ class Scheduler:
 
     def record(self, job: Job, state: Found, failure: str | None, skip: str | None = None) -> None:
         status = "failed" if failure else "skipped" if skip else "ok"
+        result, weak = job.result(state, status, failure or skip)
         self.cache.keep_result(
-            job.file, job.position, job.place.path, job.day, *job.result(state, status, failure or skip)
+            job.file, job.position, job.place.path, job.day, result, weak, state.get("pixels")
         )
         ending = status if status != "ok" else "done" if job.worked or not self.chain.count else "reused"
         self.tally.add(ending, job.place.id, failure or skip)

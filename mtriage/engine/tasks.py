@@ -51,6 +51,11 @@ def is_final(found: Found) -> bool:
     return "skip" in found or "parts" in found or "children" in found
 
 
+def blobs_of(found: Found) -> list[str]:
+    files = [*found.get("files", {}).values(), *found.get("children", {}).values()]
+    return [*files, found["preview"]] if "preview" in found else files
+
+
 def fold(state: Found, step: str, found: Found) -> Found:
     """What is known of an element once a step's findings are added."""
     state = {**state, **found.get("size", {})}
@@ -59,8 +64,7 @@ def fold(state: Found, step: str, found: Found) -> Found:
         state["detections"] = earlier + found.get("detections", [])
         if found.get("replace") and "summary" in state:  # Its sentences point at detections that have gone.
             state["summary"] = [{"text": sentence["text"]} for sentence in state["summary"]]
-    if "device" in found:
-        state["device"] = found["device"]
+    state |= {key: found[key] for key in ("device", "pixels") if key in found}
     if "summary" in found:
         state["summary"] = state.get("summary", []) + found["summary"]
     if "data" in found:

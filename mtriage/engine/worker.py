@@ -149,7 +149,10 @@ class Worker:
         size = {"width": picture.width, "height": picture.height}
         member = decode.member_name(task.place.path, task.place.page)
         said = {"data": {"member": member}} if member else {}
-        return {"size": size, "image": True, "preview": keep(outcome, decode.preview(image))} | said
+        pixels = hashlib.sha256(repr((size, image.shape)).encode())
+        pixels.update(image.data)
+        preview = keep(outcome, decode.preview(image))
+        return {"size": size, "image": True, "pixels": pixels.hexdigest(), "preview": preview} | said
 
 
 def read_only(image: np.ndarray) -> np.ndarray:

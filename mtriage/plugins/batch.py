@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mtriage.store.files import file_name, write_lines
+from mtriage.plugins.text import readable
+from mtriage.store.files import encoded, file_name, replacing
 
 Result = dict[str, Any]
 """One line of results.jsonl."""
@@ -24,6 +25,8 @@ class Batch:
     folder: Path
     derived: dict[str, str] = field(default_factory=dict)
     """Text files to put in the analyser's own folder, by their paths from it."""
+    writer: Callable[[str, Iterable[bytes]], None] | None = None
+    """What a run writes through, so that a file which is not the analyser's own is left alone."""
 
     def __iter__(self) -> Iterator[Result]:
         return self.results()
@@ -38,7 +41,15 @@ class Batch:
 
     def write(self, name: str, lines: Iterable[str]) -> None:
         """Replace a text file in the results folder."""
-        write_lines(self.folder / file_name(name), lines)
+        self.write_bytes(name, encoded(lines))
+
+    def write_bytes(self, name: str, blocks: Iterable[bytes]) -> None:
+        name = file_name(readable(name))
+        if self.writer:
+            self.writer(name, blocks)
+        else:
+            with replacing(self.folder / name) as file:
+                file.writelines(blocks)
 
 
 @dataclass

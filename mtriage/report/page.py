@@ -1,14 +1,13 @@
-"""Writes report.html: one file with its style, script and data inside, beside a folder of previews."""
+"""Makes report.html: one file with its style, script and data inside, beside a folder of previews."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
-from pathlib import Path
 
 from jinja2 import Environment
 from pydantic_core import to_json
 
 from mtriage.plugins.batch import Overview
-from mtriage.store.files import replacing
+from mtriage.plugins.text import all_readable, readable
 
 
 def asset(name: str) -> str:
@@ -20,15 +19,14 @@ def for_script(json: bytes) -> str:
     return json.decode().replace("<", "\\u003c")
 
 
-def write_report(folder: Path, cards: Iterable[bytes], overview: Overview) -> None:
+def report_of(title: str, cards: Iterable[bytes], overview: Overview) -> Iterator[bytes]:
     page = Environment(autoescape=True).from_string(asset("report.html"))
     parts = page.generate(
-        title=folder.name,
+        title=title,
         overview=overview,
-        drawings=for_script(to_json(overview.drawings)),
+        drawings=for_script(to_json(all_readable(overview.drawings))),
         entries=map(for_script, cards),
         style=asset("report.css"),
         script=asset("elements.js") + asset("report.js"),
     )
-    with replacing(folder / "report.html") as file:
-        file.writelines(part.encode(errors="replace") for part in parts)
+    return (readable(part).encode() for part in parts)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mtriage.archive.archive import Archive
-from mtriage.archive.outputs import publish
+from mtriage.archive.outputs import RETRY_SECONDS, publish
 from mtriage.errors import InputError, describe
 from mtriage.plugins.detection import Detection
 from mtriage.store.corrections import Correction
@@ -37,17 +37,21 @@ class Review:
         return closing(Archive(self.folder, self.analysers))
 
     def keep_outputs_current(self) -> None:
-        while self.stale.wait():
+        held, said = False, set[str]()
+        while True:
+            changed = self.stale.wait(RETRY_SECONDS if held else None)
             time.sleep(QUIET_SECONDS)
             self.stale.clear()
             last = self.closing  # Read after clearing, or a signal to close could be lost.
             try:
                 with self.archive() as archive:
-                    problems = publish(archive)
+                    problems, held = publish(archive)
             except Exception as error:
                 problems = [f"the report could not be written: {describe(error)}"]
             for problem in problems:
-                self.warn(f"Note: {problem}")
+                if changed or problem not in said:
+                    self.warn(f"Note: {problem}")
+            said = set(problems)
             if last:
                 return
 
@@ -85,7 +89,10 @@ class Review:
             result, path = archive.cache.result(name)
             revision, correction = archive.corrections.of(result["content"])
             shown = archive.revised(result, correction, path)
-        return {"result": shown, "correction": correction.model_dump(exclude_none=True), "revision": revision}
+        fitted = correction.fitted(result["width"], result["height"]).model_dump(
+            exclude_none=True, exclude={"size"}
+        )
+        return {"result": shown, "correction": fitted, "revision": revision}
 
     def confirmed(self, found: Detection, width: int, height: int) -> Detection:
         if self.catalogue and found.label not in self.catalogue.symbols:
@@ -103,10 +110,12 @@ class Review:
     def correct(self, name: str, revision: int, correction: Correction) -> dict[str, Any]:
         with self.archive() as archive:
             result, _ = archive.cache.result(name)
-            kept = [self.confirmed(found, result["width"], result["height"]) for found in correction.kept]
+            size = result["width"], result["height"]
+            kept = [self.confirmed(found, *size) for found in correction.kept]
             rejected = [Detection(label=found.label, score=0, box=found.box) for found in correction.rejected]
-            checked = Correction(kept=kept, rejected=rejected, complete=correction.complete)
+            checked = Correction(kept=kept, rejected=rejected, complete=correction.complete, size=size)
             if not archive.corrections.save(result["content"], checked, revision):
                 raise Conflict("somebody else has just corrected this overlay; it has been loaded again")
+            archive.corrections.link(archive.cache.pictures(result["content"]))
         self.stale.set()
         return self.overlay(name)

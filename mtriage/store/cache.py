@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
 
@@ -15,6 +17,7 @@ from mtriage.errors import NoSuchElement
 from mtriage.store.abridged import card_of, gist_of
 from mtriage.store.database import PRIVATE_FOLDER, open_database
 from mtriage.store.files import digest_of, replacing, stamp_of
+from mtriage.store.moves import relocated
 
 CACHE = f"{PRIVATE_FOLDER}/cache.sqlite"
 MIGRATIONS = [
@@ -39,12 +42,32 @@ MIGRATIONS = [
         selector TEXT NOT NULL, file TEXT NOT NULL, run INTEGER NOT NULL, path BLOB NOT NULL,
         facts BLOB NOT NULL, PRIMARY KEY (selector, file)
     ) WITHOUT ROWID
+    """,
     """
+    ALTER TABLE results ADD COLUMN pixels TEXT;
+    CREATE INDEX selected_by_file ON selected (file);
+    CREATE INDEX results_by_content ON results (content);
+    CREATE INDEX published_by_state ON published (state)
+    """,
 ]
+PREVIEWS = "previews"
+PREVIEW_NAME = re.compile(r"[0-9a-f]{32}\.jpg")
+ROWS_AT_ONCE = 500
 CLOCK_TICK = 2
 """Seconds. On FAT and some shares, a file can change again this soon without its times changing."""
 
 Found = dict[str, Any]
+
+
+class Pictured(NamedTuple):
+    """What a picture is known by. A result from format 1 has no digest of its pixels."""
+
+    content: str
+    id: str
+    pixels: str | None
+    preview: str | None
+    width: int
+    height: int
 
 
 class Cache:
@@ -55,11 +78,32 @@ class Cache:
 
     def begin(self, config: dict[str, Any]) -> None:
         """Start a pass over the source. Results that it does not renew are stale."""
+        if self.has_moved:
+            self.connection.create_function("located", 1, lambda path: bytes(self.located(path)))
+            for table in ("results", "selected"):
+                self.connection.execute(f"UPDATE {table} SET path = located(path)")
+            self.last_folder = str(self.place)
         self.run = (
             self.connection.execute("INSERT INTO runs (config) VALUES (?)", [json.dumps(config)]).lastrowid
             or 0
         )
         self.connection.execute("DELETE FROM runs WHERE number < ?", [self.run])
+
+    @cached_property
+    def place(self) -> Path:
+        return self.folder.resolve()
+
+    @cached_property
+    def last_folder(self) -> str:
+        """Where the folder was when its paths were stored."""
+        return str(self.config().get("folder", self.place))
+
+    @property
+    def has_moved(self) -> bool:
+        return self.last_folder != str(self.place)
+
+    def located(self, stored: bytes | str) -> Path:
+        return relocated(os.fsdecode(stored), self.last_folder, self.place)
 
     def latest_run(self) -> int:
         return int(self.connection.execute("SELECT coalesce(max(number), 0) FROM runs").fetchone()[0])
@@ -97,6 +141,17 @@ class Cache:
     def keep_blobs(self, blobs: dict[str, bytes]) -> None:
         self.connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", blobs.items())
 
+    def has_blobs(self, digests: Iterable[str]) -> bool:
+        query = "SELECT 1 FROM blobs WHERE digest = ?"
+        return all(self.connection.execute(query, [digest]).fetchone() for digest in digests)
+
+    def drop_blobs(self, digests: set[str]) -> None:
+        """Erase those that no published file is a copy of."""
+        self.connection.execute("PRAGMA secure_delete = ON")
+        unused = "NOT EXISTS (SELECT 1 FROM published WHERE state BETWEEN ?1 AND ?1 || '~')"
+        self.connection.executemany(f"DELETE FROM blobs WHERE digest = ?1 AND {unused}", zip(digests))
+        self.connection.execute("PRAGMA secure_delete = OFF")
+
     def publish(self, file: str, relative: str, digest: str, origin: Path | None = None) -> Path:
         """Put a blob, or a copy of `origin`, in the folder, while the results of `file` refer to it."""
         path = self.folder / relative
@@ -116,7 +171,14 @@ class Cache:
         return path
 
     def keep_result(
-        self, file: str, position: str, path: Path, day: str, result: dict[str, Any], weak: list[Found]
+        self,
+        file: str,
+        position: str,
+        path: Path,
+        day: str,
+        result: dict[str, Any],
+        weak: list[Found],
+        pixels: str | None = None,
     ) -> None:
         captured = result.get("provenance", {}).get("captured", "")
         keys = file, position, captured, self.run, result["id"], result.get("content")
@@ -127,10 +189,16 @@ class Cache:
             card_of(result, day),
             json.dumps(result),
             to_json(weak),
+            pixels,
         )
         self.connection.execute(
-            "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", keys + values
+            "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", keys + values
         )
+
+    def keep_published(self, file: str, relatives: Iterable[str]) -> None:
+        """Files that are in the folder already."""
+        rows = [(relative, file, self.run) for relative in relatives]
+        self.connection.executemany("REPLACE INTO published VALUES (?, ?, '', ?)", rows)
 
     def keep_selected(self, selector: str, file: str, path: Path, facts: list[Any]) -> None:
         row = selector, file, self.run, bytes(path), to_json(facts)
@@ -138,8 +206,8 @@ class Cache:
 
     def selected(self, selector: str) -> Iterator[tuple[str, Path, list[Any]]]:
         query = "SELECT file, path, facts FROM selected WHERE selector = ?"
-        for file, path, facts in self.connection.execute(query, [selector]):
-            yield file, Path(os.fsdecode(path)), from_json(facts)
+        for file, path, facts in self.connection.execute(query, [selector]).fetchall():
+            yield file, self.located(path), from_json(facts)
 
     def keep_stages(self, stages: dict[str, Any]) -> None:
         rows = [(name, json.dumps(stage)) for name, stage in stages.items()]
@@ -150,7 +218,8 @@ class Cache:
 
     def withdraw(self, relative: str) -> None:
         """Remove a file, and the folders that this leaves empty."""
-        (self.folder / relative).unlink(missing_ok=True)
+        with suppress(PermissionError):  # On Windows, a file that is open cannot be removed.
+            (self.folder / relative).unlink(missing_ok=True)
         with suppress(OSError):
             for parent in Path(relative).parents[:-1]:
                 (self.folder / parent).rmdir()
@@ -162,27 +231,80 @@ class Cache:
         old = self.folder / relative
         return old.exists() and any(old.samefile(self.folder / twin) for (twin,) in twins)
 
+    def stale(self) -> set[str]:
+        """The files that have a result which this pass has not renewed."""
+        return {
+            file for (file,) in self.connection.execute("SELECT file FROM results WHERE run < ?", [self.run])
+        }
+
+    def renew(self, files: set[str]) -> None:
+        """Keep the results of files that this pass could not see."""
+        for table in ("results", "published", "selected"):
+            query = f"UPDATE {table} SET run = ? WHERE file IN (SELECT value FROM json_each(?))"
+            self.connection.execute(query, (self.run, json.dumps(list(files))))
+
     def sweep(self, selector: str, files: Iterable[str] | None, spared: Callable[[str], bool]) -> None:
         """Remove what this pass has not renewed: for the given files, or for all."""
         where = "run < ?" if files is None else "run < ? AND file = ?"
+        unwanted = set()
         for values in [[self.run]] if files is None else ([self.run, file] for file in files):
-            stale = self.connection.execute(f"SELECT path, file FROM published WHERE {where}", values)
-            for relative, file in [row for row in stale if not spared(row[0])]:
+            self.connection.execute(f"DELETE FROM results WHERE {where}", values)
+            stale = self.connection.execute(f"SELECT path, file, state FROM published WHERE {where}", values)
+            for relative, file, state in [row for row in stale if not spared(row[0])]:
                 if not self.is_renamed(relative, file):
                     self.withdraw(relative)
                 self.connection.execute("DELETE FROM published WHERE path = ?", [relative])
+                if relative.startswith(f"{PREVIEWS}/") or not self.results_of(file):
+                    unwanted.add(state[:64])
             self.connection.execute(
                 f"DELETE FROM selected WHERE {where} AND selector = ?", [*values, selector]
             )
-            self.connection.execute(f"DELETE FROM results WHERE {where}", values)
+        self.drop_blobs(unwanted)
+        for relative in self.stray_previews() if files is None else ():
+            self.withdraw(relative)
+
+    def stray_previews(self) -> set[str]:
+        """Files that are named as previews are, and that no result has."""
+        names = (path.name for path in (self.folder / PREVIEWS).glob("*.jpg"))
+        there = {f"{PREVIEWS}/{name}" for name in names if PREVIEW_NAME.fullmatch(name)}
+        return there - {path for (path,) in self.connection.execute("SELECT path FROM published")}
+
+    def files(self) -> set[str]:
+        return {file for (file,) in self.connection.execute("SELECT DISTINCT file FROM results")}
+
+    def files_read(self) -> dict[str, tuple[Path, set[str]]]:
+        """Each file that has a good result: where it was, and the digests that it is known by."""
+        query = """
+            SELECT file, coalesce(selected.path, results.path), substr(content, 1, 64),
+                (SELECT digest FROM digests WHERE path = coalesce(selected.path, results.path))
+            FROM results LEFT JOIN selected USING (file) WHERE gist != '' ORDER BY selected.run DESC
+        """
+        files: dict[str, tuple[Path, set[str]]] = {}
+        for file, path, *digests in self.connection.execute(query).fetchall():
+            files.setdefault(file, (self.located(path), set()))[1].update(filter(None, digests))
+        return files
+
+    def pictures(self, content: str | None = None) -> list[Pictured]:
+        """All of them, or those with the content."""
+        columns = "content, id, pixels, json_extract(result, '$.preview', '$.width', '$.height')"
+        where, values = ("= ?", [content]) if content else ("IS NOT NULL", [])
+        rows = self.connection.execute(f"SELECT {columns} FROM results WHERE content {where}", values)
+        return [Pictured(content, name, pixels, *from_json(rest)) for content, name, pixels, rest in rows]
 
     def rows(self, columns: str) -> Iterator[Any]:
-        return self.connection.execute(f"SELECT {columns} FROM results ORDER BY captured, file, position")
+        """In order, some at a time. An open query would keep a run from committing."""
+        order, last = "captured, file, position", ("", "", "")
+        query = f"SELECT {order}, {columns} FROM results WHERE ({order}) > (?, ?, ?) ORDER BY {order} LIMIT ?"
+        while rows := self.connection.execute(query, [*last, ROWS_AT_ONCE]).fetchall():
+            last = rows[-1][:3]
+            yield from (row[3:] for row in rows)
 
-    def row(self, number: int) -> tuple[dict[str, Any], str, Path]:
-        query = "SELECT result, day, path FROM results WHERE rowid = ?"
-        line, day, path = self.connection.execute(query, [number]).fetchone()
-        return from_json(line), day, Path(os.fsdecode(path))
+    def row(self, file: str, position: str) -> tuple[dict[str, Any], str, Path] | None:
+        """None if a run has just removed it."""
+        query = "SELECT result, day, path FROM results WHERE file = ? AND position = ?"
+        for line, day, path in self.connection.execute(query, (file, position)).fetchall():
+            return from_json(line), day, self.located(path)
+        return None
 
     def results_of(self, file: str) -> list[dict[str, Any]]:
         query = "SELECT result FROM results WHERE file = ? ORDER BY position"
@@ -192,5 +314,5 @@ class Cache:
         """A picture that was read, by its id, and its file."""
         query = "SELECT result, path FROM results WHERE id = ? AND content IS NOT NULL"
         for line, path in self.connection.execute(query, [name]):
-            return from_json(line), Path(os.fsdecode(path))
+            return from_json(line), self.located(path)
         raise NoSuchElement(f"there is no overlay {name}")

@@ -1,13 +1,18 @@
 """What people have put right. It cannot be recomputed, so it has a database of its own."""
 
+import errno
+import sqlite3
 import time
-from contextlib import closing
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
 from mtriage.plugins.detection import Detection, Model, public
+from mtriage.store.cache import Pictured
 from mtriage.store.database import open_database
 
 CORRECTIONS = "corrections.sqlite"
@@ -17,7 +22,12 @@ MIGRATIONS = [
         number INTEGER PRIMARY KEY, content TEXT NOT NULL, saved REAL NOT NULL, correction TEXT NOT NULL
     );
     CREATE INDEX corrections_by_content ON corrections (content)
+    """,
     """
+    CREATE TABLE pictures (
+        content TEXT NOT NULL, pixels TEXT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (content, pixels)
+    ) WITHOUT ROWID
+    """,
 ]
 MOST_BOXES = 2000
 SAME_SYMBOL, SAME_PLACE = 0.5, 0.75
@@ -30,6 +40,24 @@ class Correction(Model):
     kept: list[Detection] = Field([], max_length=MOST_BOXES)
     rejected: list[Detection] = Field([], max_length=MOST_BOXES)
     complete: bool = False
+    size: tuple[int, int] | None = None
+    """The width and height that the boxes refer to. A PDF's page may later be read at another resolution."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.kept or self.rejected or self.complete)
+
+    def fitted(self, width: int, height: int) -> "Correction":
+        if self.size is None or self.size == (width, height):
+            return self
+        factors = (width / self.size[0], height / self.size[1]) * 2
+
+        def scaled(found: Detection) -> Detection:
+            box = tuple(float(round(edge * by)) for edge, by in zip(found.box, factors, strict=True))
+            return found.model_copy(update={"box": box})
+
+        kept, rejected = list(map(scaled, self.kept)), list(map(scaled, self.rejected))
+        return Correction(kept=kept, rejected=rejected, complete=self.complete, size=(width, height))
 
     def applied_to(self, detections: list[dict[str, Any]]) -> list[dict[str, Any]]:
         """What a person kept, then whatever else the model found that nobody has spoken of."""
@@ -53,13 +81,25 @@ class Correction(Model):
 
 
 class Corrections:
-    """By the picture's content. Rows are only added, and a picture's newest counts."""
+    """By the picture's content. Rows are only added, and a picture's newest counts.
+
+    The table `pictures` has the digest of each content's pixels, by which a correction is found again
+    when the file is saved anew. Where format 1 left no digest, the preview's name stands in for it.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / CORRECTIONS
 
-    def query(self, statement: str, *values: object) -> list[tuple[object, ...]]:
-        with closing(open_database(self.path, MIGRATIONS, durable=True)) as connection, connection:
+    @contextmanager
+    def opened(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(open_database(self.path, MIGRATIONS, durable=True)) as connection, connection:
+                yield connection
+        except sqlite3.OperationalError as error:
+            raise OSError(errno.EIO, str(error), str(self.path)) from error
+
+    def query(self, statement: str, *values: object) -> list[Any]:
+        with self.opened() as connection:
             return connection.execute(statement, values).fetchall()
 
     def current(self) -> dict[str, tuple[int, Correction]]:
@@ -81,6 +121,53 @@ class Corrections:
         """
         return bool(
             self.query(insert, content, time.time(), correction.model_dump_json(exclude_defaults=True), after)
+        )
+
+    def link(self, pictures: list[Pictured]) -> None:
+        """Note the pixels of those that have a correction, and the size that format 1 left out."""
+        insert = """
+            INSERT INTO pictures SELECT ?1, ?2, ?3 WHERE EXISTS (SELECT 1 FROM corrections WHERE content = ?1)
+            ON CONFLICT DO NOTHING
+        """
+        size = """
+            UPDATE corrections SET correction = json_set(correction, '$.size', json_array(?2, ?3))
+            WHERE content = ?1 AND json_extract(correction, '$.size') IS NULL
+        """
+        with self.opened() as connection:
+            connection.executemany(size, [(p.content, p.width, p.height) for p in pictures])
+            connection.executemany(insert, [(p.content, p.pixels or p.preview or "", p.id) for p in pictures])
+
+    def follow(self, pictures: list[Pictured], known: set[str]) -> list[str]:
+        """Give each picture the newest correction of its pixels, and name the corrections that match none.
+
+        A content that was `known` before this pass keeps a correction of its own.
+        """
+        self.link(pictures)
+        current, names = self.current(), {}
+        alike = defaultdict(list)
+        for content, pixels, name in self.query("SELECT content, pixels, id FROM pictures"):
+            alike[pixels].append(content)
+            names[content] = name
+        matched = set()
+        for picture in pictures:
+            contents = alike.get(picture.pixels, []) + alike.get(picture.preview, [])
+            matched.update(contents)
+            if contents and not (picture.content in known and picture.content in current):
+                revision, own = current.get(picture.content, (0, Correction()))
+                _, newest = max((current[content] for content in contents), key=lambda found: found[0])
+                if newest != own:
+                    self.save(picture.content, newest, after=revision)
+        self.link(pictures)
+        shown = [current[content][1] for content in matched]
+        return sorted(
+            {
+                names.get(content, f"the picture with content {content[:12]}{content[64:]}")
+                for content, (_, correction) in current.items()
+                # One without a name may have been carried over to a file that gained pages.
+                if content not in matched
+                and not correction.is_empty
+                and (content in names or correction not in shown)
+            }
         )
 
     def carry_over(self, old: str, new: str) -> None:
