@@ -16,32 +16,28 @@ import pytest
 from PIL import Image, ImageDraw
 
 
-def start(folder, *arguments):
-    return subprocess.Popen(
-        [sys.executable, "-m", "mtriage", *arguments],
+@contextmanager
+def running(folder, *arguments, program=("-m", "mtriage")):
+    process = subprocess.Popen(
+        [sys.executable, *program, *arguments],
         cwd=folder,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
     )
-
-
-def mtriage(folder, *arguments, status=0):
-    process = start(folder, *arguments)
-    output, _ = process.communicate(timeout=600)
-    assert (process.returncode, "Traceback" in output) == (status, False), output
-    return output
-
-
-@contextmanager
-def running(folder, *arguments):
-    process = start(folder, *arguments)
     try:
         yield process
     finally:
         process.kill()
         process.wait()
+
+
+def mtriage(folder, *arguments, status=0, **options):
+    with running(folder, *arguments, **options) as process:
+        output, _ = process.communicate(timeout=300)
+    assert (process.returncode, "Traceback" in output) == (status, False), output
+    return output
 
 
 def wait_for(condition):
@@ -159,7 +155,12 @@ def test_a_linux_cluster_does_the_work(small):
         "        return Findings(data={'on': sys.platform, 'file': element.path.name})\n"
     )
     configure(small, analyse=["threshold", "yolo", "where.py"])
-    mtriage(small, "run", "config.yml", "--cluster", address)
+    # Dask waits for the clock to give one time twice, as Windows' does and Wine's never does.
+    coarse = (
+        "import time; now = time.time; time.time = lambda: round(now(), 2);"
+        "from mtriage.__main__ import main; main()"
+    )
+    mtriage(small, "run", "config.yml", "--cluster", address, program=("-c", coarse))
     assert results(small)["a.png"]["data"]["where"] == {"on": "linux", "file": "a.png"}
 
 
