@@ -54,7 +54,7 @@ def sound_of(path: Path, ext: str) -> Findings | None:
     from mtriage.media.video import open_media
 
     try:
-        with open_media(path) as source:
+        with path.open("rb") as file, open_media(file) as source:
             return (
                 Findings(children={f"{path.stem}.{ext}": transcode(source, ext)})
                 if source.streams.audio

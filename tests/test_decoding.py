@@ -5,14 +5,16 @@ import os
 import struct
 import sys
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pillow_heif
 import pytest
 from conftest import CHAIN, Project, labels
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from mtriage import InputError
+from mtriage.errors import DamagedError
 from mtriage.media import boxes, decode, formats, pdf, pictures
 
 TURNS = dict(zip(range(2, 9), [0, 3, 1, 5, 2, 6, 4], strict=True))
@@ -23,6 +25,12 @@ def saved(image, kind, **options):
     stream = io.BytesIO()
     image.save(stream, kind, **options)
     return stream.getvalue()
+
+
+def is_open(path):
+    """Whether this process has a handle on the file, or a mapping of it."""
+    handles = [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
+    return str(path) in handles or str(path) in Path("/proc/self/maps").read_text()
 
 
 def oriented(image, kind, orientation):
@@ -41,7 +49,7 @@ def deep(image, white):
     return Image.fromarray((np.asarray(image) / 255 * white * 0.8 + white * 0.15).astype(np.uint16))
 
 
-def dng(image):
+def dng(image, compression=1):
     tags = {
         254: 0,
         262: 32803,
@@ -51,9 +59,12 @@ def dng(image):
         50706: b"\1\4\0\0",
         50717: 65535,
     }
-    return saved(deep(image, 65535), "TIFF", tiffinfo=tags).replace(
-        struct.pack("<HHIHH", 262, 3, 1, 1, 0), struct.pack("<HHIHH", 262, 3, 1, 32803, 0)
-    )
+    data = saved(deep(image, 65535), "TIFF", tiffinfo=tags)
+    for tag, value in {262: 32803, 259: compression}.items():
+        data = data.replace(
+            struct.pack("<HHIHH", tag, 3, 1, 1, 0), struct.pack("<HHIHH", tag, 3, 1, value, 0)
+        )
+    return data
 
 
 def heic(image):
@@ -87,6 +98,8 @@ FORMS = {
     ),
     "plain.bmp": lambda image: saved(image, "BMP"),
     "plain.webp": lambda image: saved(image, "WEBP", method=0),
+    "scan.jp2": lambda image: saved(image, "JPEG2000", quality_layers=[20]),
+    "bits16.j2k": lambda image: saved(deep(image, 65535), "JPEG2000", no_jp2=True),
     "photo.heic": heic,
     "photo.dng": dng,
     "pages.tif#2": lambda image: second_page(image, "TIFF"),
@@ -135,7 +148,7 @@ def png_header(width, height):
 
 def test_a_bad_file_fails_alone_with_its_cause(project, samples):
     image = Image.open(samples / "attack.png")
-    whole = {kind: saved(image, kind) for kind in ("JPEG", "PNG", "BMP", "WEBP")}
+    whole = {kind: saved(image, kind) for kind in ("JPEG", "PNG", "BMP", "WEBP", "JPEG2000")}
     whole |= {kind: saved(image, kind, save_all=True, append_images=[image]) for kind in ("TIFF", "PDF")}
     lock = b"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O (%s) /U (%s) >> /Root" % (b"o" * 32, b"u" * 32)
     bad = {f"cut.{kind.lower()}": (data[: len(data) * 3 // 4], "truncated") for kind, data in whole.items()}
@@ -195,3 +208,37 @@ def test_a_huge_picture_is_reduced_and_keeps_its_size(tmp_path, monkeypatch, sam
     pixels, width, height = decode.read_part(tmp_path / "huge")
     assert (width, height, pixels.shape[:2]) == (2000, 1400, (700, 1000))
     assert np.abs(np.atleast_3d(pixels)[..., 0] - np.asarray(image.reduce(2), float)).mean() < 1
+
+
+@pytest.mark.parametrize(("compression", "cause"), [(52546, "JPEG XL"), (60000, "way of storing")])
+def test_a_dng_of_an_unsupported_kind_is_not_called_damaged(tmp_path, compression, cause):
+    (tmp_path / "a.dng").write_bytes(dng(Image.new("L", (64, 64)), compression))
+    with pytest.raises(InputError, match=f"does not support this DNG's {cause}.*export it") as raised:
+        decode.read_part(tmp_path / "a.dng")
+    assert not isinstance(raised.value, DamagedError)
+
+
+def test_a_truncated_dng_is_called_so(tmp_path):
+    (tmp_path / "a.dng").write_bytes(dng(Image.new("L", (64, 64)))[:5000])
+    with pytest.raises(DamagedError, match="truncated"):
+        decode.read_part(tmp_path / "a.dng")
+
+
+@pytest.mark.parametrize(
+    ("mode", "options"),
+    [("L", {}), ("I;16B", {}), ("L", {"big_tiff": True}), ("RGB", {"compression": "tiff_lzw"})],
+)
+def test_a_tiffs_page_is_reached_without_going_through_those_before_it(tmp_path, monkeypatch, mode, options):
+    pages = [Image.new("L", (8 + number, 8), number).convert(mode) for number in range(60)]
+    path = tmp_path / "book.tif"
+    pages[0].save(path, save_all=True, append_images=pages[1:], **options)
+    before = path.read_bytes()
+    loads, load = [], TiffImagePlugin.ImageFileDirectory_v2.load
+    monkeypatch.setattr(
+        TiffImagePlugin.ImageFileDirectory_v2, "load", lambda *given: loads.append(1) or load(*given)
+    )
+    for number, part in enumerate(decode.list_parts(path)):
+        pixels, width, _ = decode.read_part(path, part.page)
+        assert (width, np.unique(pixels).tolist()) == (8 + number, [number])
+    assert len(loads) < 12 * len(pages)
+    assert (path.read_bytes(), is_open(path)) == (before, False)

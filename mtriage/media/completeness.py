@@ -6,6 +6,7 @@ from pathlib import Path
 from mtriage.errors import DamagedError, InputError, Skip
 from mtriage.media import decode, pictures
 from mtriage.media.formats import MEDIA_SUFFIXES, sniff
+from mtriage.media.tiff import tiff_pages
 
 SHORTEST_SIGNATURE = 16
 
@@ -27,7 +28,7 @@ def check_picture(path: Path) -> None:
             image.draft(None, (1, 1))
             image.load()
         elif image.format == "TIFF":
-            for _ in pictures.tiff_pages(image, len(data)):
+            for _ in tiff_pages(image, len(data)):
                 if image.width * image.height < 50_000_000:
                     image.load()
         else:

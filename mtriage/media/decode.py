@@ -8,15 +8,16 @@ from pathlib import Path
 import cv2
 
 from mtriage.errors import InputError, SetupError, Skip, describe
-from mtriage.media import ink, pictures
+from mtriage.media import ink, packages, pictures, raw
 from mtriage.media.formats import Part, Picture, kind_of, sniff
+from mtriage.media.handles import Readable
 from mtriage.media.ink import Pixels
 
 PREVIEW_SIDE = 1400
 
 
 def list_parts(
-    path: Path,
+    path: Readable,
     rate: float | None = None,
     every: int | None = None,
     progress: Callable[[], None] = lambda: None,
@@ -27,6 +28,8 @@ def list_parts(
     `left_out` is told what else the file holds.
     """
     kind = kind_of(path)
+    if kind == "package":
+        return packages.list_parts(path, list_parts, progress, left_out)
     if kind == "pdf":
         from mtriage.media import pdf
 
@@ -34,12 +37,14 @@ def list_parts(
     if kind == "video":
         from mtriage.media import video
 
-        return video.list_parts(path, rate, every, progress)
+        return video.list_parts(path, rate, every, progress, left_out)
     return [Part(0)] if kind == "raw" else pictures.list_parts(path)
 
 
-def read_part(path: Path, page: int | None = None, time: float | None = None) -> Picture:
+def read_part(path: Readable, page: int | None = None, time: float | None = None) -> Picture:
     kind = kind_of(path)
+    if kind == "package":
+        return packages.read(path, page or 1, list_parts, read_part)
     if kind == "pdf":
         from mtriage.media import pdf
 
@@ -48,12 +53,12 @@ def read_part(path: Path, page: int | None = None, time: float | None = None) ->
         from mtriage.media import video
 
         return video.read(path, time or 0)
-    return pictures.read_raw(path) if kind == "raw" else pictures.read(path, page)
+    return raw.read(path) if kind == "raw" else pictures.read(path, page)
 
 
 def member_name(path: Path, page: int | None) -> str | None:
     """For a page of a ZIP, DOCX or PPTX file, the file inside it that the page comes from."""
-    return None
+    return packages.page_of(path, page, list_parts).name if page and sniff(path) == "package" else None
 
 
 def extends(new: Path, old: Path) -> bool:

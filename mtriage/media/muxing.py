@@ -23,7 +23,7 @@ def packets(source: av.container.InputContainer, copies: dict[Any, Any]) -> Iter
 def join_streams(parts: list[Path], path: Path) -> None:
     """The suffix of `path` chooses the container."""
     with explained(), ExitStack() as stack:
-        sources = [stack.enter_context(open_media(part)) for part in parts]
+        sources = [stack.enter_context(open_media(stack.enter_context(part.open("rb")))) for part in parts]
         output = stack.enter_context(av.open(str(path), "w"))
         flows = []
         for source in sources:

@@ -1,13 +1,12 @@
 """Decodes still pictures, in any depth and orientation, to what a viewer shows."""
 
-import itertools
 import math
 import struct
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from pathlib import Path
+from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -20,12 +19,13 @@ from mtriage.media.formats import (
     WORKING_PIXELS,
     Part,
     Picture,
-    check_pages,
     check_size,
     missing_extra,
     sniff,
 )
+from mtriage.media.handles import Readable, size_of, version_of
 from mtriage.media.ink import Pixels
+from mtriage.media.tiff import TiffFrom, tiff_pages
 
 STRIP_ROWS = 128
 NEUTRAL = 4
@@ -35,47 +35,38 @@ Image.MAX_IMAGE_PIXELS = None  # check_size applies our own limit.
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Any]:
+def opened(path: Readable, directory: int | None = None) -> Iterator[Any]:
+    """`directory` is the offset of a TIFF's page."""
     if sniff(path) == "heic":
         try:
             from pillow_heif import register_heif_opener
         except ModuleNotFoundError as error:
             raise missing_extra("HEIC", "heic") from error
         register_heif_opener()
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"), ExitStack() as stack:
         try:
-            yield Image.open(file)
+            yield Image.open(stack.enter_context(TiffFrom(file, directory)) if directory else file)
         except UnidentifiedImageError as error:
             raise DamagedError("the picture is truncated or damaged: its header cannot be read") from error
         except (OSError, SyntaxError, ValueError, EOFError, TypeError, KeyError, struct.error) as error:
             raise DamagedError(f"the picture is truncated or damaged: {error}") from error
 
 
-def tiff_pages(image: Any, file_size: int) -> Iterator[int]:
-    """Go to each page in turn, passing over thumbnails. Pillow only warns if later ones are cut off."""
-    for frame in itertools.count():
-        check_pages(frame + 1)
-        tags = image.tag_v2
-        offsets = tags.get(Tag.StripOffsets) or tags.get(Tag.TileOffsets) or (file_size + 1,)
-        counts = tags.get(Tag.StripByteCounts) or tags.get(Tag.TileByteCounts) or (0,)
-        if max(map(sum, zip(offsets, counts, strict=False))) > file_size or (tags.next or 0) >= file_size:
-            raise EOFError("the file ends before its last page does")
-        if not frame or not tags.get(Tag.NewSubfileType, 0) & 1:
-            yield frame
-        if not tags.next:
-            return
-        image.seek(frame + 1)
-
-
-def list_parts(path: Path) -> list[Part]:
+@lru_cache(maxsize=1)
+def directories(path: Readable, version: object) -> list[tuple[int | None, int]]:
+    """For each page, its offset if it is a TIFF's, and its number of pixels."""
     with opened(path) as image:
         if image.format != "TIFF":
-            return [Part(check_size(*image.size))]
-        sizes = [check_size(*image.size) for _ in tiff_pages(image, path.stat().st_size)]
-    return [Part(size, page if len(sizes) > 1 else None) for page, size in enumerate(sizes, start=1)]
+            return [(None, check_size(*image.size))]
+        return [(image.tag_v2.offset, check_size(*image.size)) for _ in tiff_pages(image, size_of(path))]
 
 
-def is_neutral(path: Path) -> bool:
+def list_parts(path: Readable) -> list[Part]:
+    pages = directories(path, version_of(path))
+    return [Part(size, page if len(pages) > 1 else None) for page, (_, size) in enumerate(pages, start=1)]
+
+
+def is_neutral(path: Readable) -> bool:
     with opened(path) as image:
         image.draft("YCbCr", (1, 1))
         chroma = image.getextrema()[1:] if image.mode == "YCbCr" else [(0, 255)]
@@ -138,11 +129,8 @@ def square_pixels(picture: Picture, across: float, down: float) -> Picture:
     return Picture(pixels, round(picture.width * wider), round(picture.height * taller))
 
 
-def read(path: Path, page: int | None) -> Picture:
-    with opened(path) as image:
-        if page:
-            for _ in zip(range(page), tiff_pages(image, path.stat().st_size), strict=False):
-                pass
+def read(path: Readable, page: int | None) -> Picture:
+    with opened(path, directories(path, version_of(path))[page - 1][0] if page else None) as image:
         width, height = image.size
         check_size(width, height)
         if image.format in ("JPEG", "MPO"):
@@ -157,21 +145,7 @@ def read(path: Path, page: int | None) -> Picture:
         return square_pixels(Picture(flatten(image), *image.size), across, down)
 
 
-def read_raw(path: Path) -> Picture:
-    try:
-        import rawpy
-    except ModuleNotFoundError as error:
-        raise missing_extra("camera RAW files", "raw") from error
-    try:
-        with path.open("rb") as file, rawpy.imread(file) as raw:
-            check_size(raw.sizes.width, raw.sizes.height)
-            pixels = raw.postprocess(use_camera_wb=True)
-    except rawpy.LibRawError as error:
-        raise DamagedError(f"the RAW file is damaged, or from an unknown camera: {error}") from error
-    return Picture(pixels, pixels.shape[1], pixels.shape[0])
-
-
-def capture_time(path: Path) -> datetime | None:
+def capture_time(path: Readable) -> datetime | None:
     """The camera's own clock, from EXIF."""
     try:
         with opened(path) as image:

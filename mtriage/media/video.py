@@ -1,12 +1,13 @@
 """Lists and decodes the frames of a video, by their real timestamps."""
 
 import math
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import lru_cache
 from itertools import chain, islice
-from pathlib import Path
+from typing import IO
 
 import av
 import cv2
@@ -14,7 +15,9 @@ import numpy as np
 
 from mtriage.errors import DamagedError, InputError, Skip
 from mtriage.media import stills
-from mtriage.media.formats import Part, Picture, check_size
+from mtriage.media.formats import Part, Picture, check_size, some
+from mtriage.media.handles import Readable, ReopeningFile, version_of
+from mtriage.media.ink import Pixels
 
 NEAR_SECONDS = 2
 """A frame this close ahead is reached sooner by decoding on than by seeking. So is any that is closer than
@@ -29,14 +32,26 @@ def explained() -> Iterator[None]:
         raise DamagedError(f"the video is truncated or damaged: {error.strerror}") from error
 
 
-def open_media(path: Path) -> av.container.InputContainer:
+def open_media(file: IO[bytes] | ReopeningFile) -> av.container.InputContainer:
     """With no protocol allowed, a playlist cannot make FFmpeg open other files or addresses."""
-    return av.open(path.open("rb"), "r", options={"protocol_whitelist": "none"})
+    return av.open(file, "r", options={"protocol_whitelist": "none"})
+
+
+def as_shown(pixels: Pixels, frame: av.VideoFrame) -> Pixels:
+    """Turned and mirrored as the frame's display matrix says."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return pixels
+    # A stored point (x, y) is shown at (ax + cy, bx + dy).
+    a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
+    if abs(b) > abs(a):
+        pixels, a, d = pixels.swapaxes(0, 1), c, b
+    return pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
 
 
 class Clip:
-    def __init__(self, path: Path) -> None:
-        self.container = open_media(path)
+    def __init__(self, file: ReopeningFile) -> None:
+        self.container = open_media(file)
         if not self.container.streams.video:
             raise Skip("it has sound but no pictures")
         self.stream = self.container.streams.video[0]
@@ -70,6 +85,14 @@ class Clip:
                 f"the video is truncated: it stops at {max(self.position, 0):.1f} s of {promised:.1f} s"
             )
 
+    def small_frames(self, progress: Callable[[], None]) -> Iterator[tuple[float, Pixels]]:
+        """A few grey frames of each second, for choosing among them."""
+        scale = min(1, stills.SIDE / max(self.codec.width, self.codec.height))
+        width, height = round(self.codec.width * scale), round(self.codec.height * scale)
+        for seconds, frame in stills.sampled(self.whole(progress)):
+            small = frame.to_ndarray(width=width, height=height, format="gray", interpolation="AREA")
+            yield seconds, np.ascontiguousarray(as_shown(small, frame))
+
     def frame_at(self, seconds: float) -> av.VideoFrame:
         # Some formats seek past the place that was asked for, so try from further back.
         near = 0 < seconds - self.position < self.near
@@ -88,6 +111,14 @@ class Clip:
         raise InputError(f"the video has no readable frame at {seconds} s")
 
 
+@contextmanager
+def opened(path: Readable) -> Iterator[Clip]:
+    with explained(), ReopeningFile(path) as file:
+        clip = Clip(file)
+        with clip.container:
+            yield clip
+
+
 def at_rate(times: Iterator[float], rate: float) -> Iterator[float]:
     """The first frame of each interval."""
     last = -1
@@ -97,54 +128,50 @@ def at_rate(times: Iterator[float], rate: float) -> Iterator[float]:
             yield seconds
 
 
-def list_parts(path: Path, rate: float | None, every: int | None, progress: Callable[[], None]) -> list[Part]:
-    with explained():
-        clip = Clip(path)
-        frames = clip.whole(progress)
+def list_parts(
+    path: Readable,
+    rate: float | None,
+    every: int | None,
+    progress: Callable[[], None],
+    left_out: Callable[[str], None],
+) -> list[Part]:
+    with opened(path) as clip:
         if rate:
-            times = list(at_rate((seconds for seconds, _ in frames), rate))
+            times = list(at_rate((seconds for seconds, _ in clip.whole(progress)), rate))
         elif every:
-            times = [seconds for number, (seconds, _) in enumerate(frames) if number % every == 0]
+            times = [seconds for seconds, _ in islice(clip.whole(progress), 0, None, every)]
         else:
-            scale = min(1, stills.SIDE / max(clip.codec.width, clip.codec.height))
-            width, height = round(clip.codec.width * scale), round(clip.codec.height * scale)
-            small = (
-                (
-                    seconds,
-                    np.asarray(
-                        frame.to_ndarray(width=width, height=height, format="gray", interpolation="AREA")
-                    ),
-                )
-                for seconds, frame in stills.sampled(frames)
-            )
-            times = stills.choose(small)
+            times, dropped = stills.choose(clip.small_frames(progress))
+            for reason, moments in dropped.items():
+                named = some([f"{seconds:.1f} s" for seconds in sorted(moments)])
+                left_out(f"{len(moments):,} dropped as {reason} (at {named})")
     if not times:
         raise Skip("no drawn sheet is held still in this video; set `rate` or `every` to take frames anyway")
     return [Part(clip.pixels, None, seconds) for seconds in dict.fromkeys(times)]
 
 
 @lru_cache(maxsize=1)
-def open_clip(path: Path, changed: int) -> Clip:
-    """Kept open, because a worker's next element is mostly a later frame of the same video."""
-    return Clip(path)
+def remembered(path: Readable, version: object) -> tuple[ReopeningFile, Clip]:
+    """The decoder is kept, because a worker's next element is mostly a later frame of the same video."""
+    with ReopeningFile(path) as file:
+        return file, Clip(file)
 
 
-def read(path: Path, seconds: float) -> Picture:
+def read(path: Readable, seconds: float) -> Picture:
     with explained():
-        clip = open_clip(path, path.stat().st_ctime_ns + path.stat().st_mtime_ns)
-        frame = clip.frame_at(seconds)
+        file, clip = remembered(path, version_of(path))
+        with file:
+            frame = clip.frame_at(seconds)
         width = round(frame.width * (clip.stream.sample_aspect_ratio or 1))
-        pixels = np.rot90(frame.to_ndarray(width=width, format="rgb24"), round(frame.rotation / 90))
+        pixels = as_shown(frame.to_ndarray(width=width, format="rgb24"), frame)
     return Picture(np.ascontiguousarray(pixels, np.uint8), pixels.shape[1], pixels.shape[0])
 
 
-def capture_time(path: Path) -> datetime | None:
+def capture_time(path: Readable) -> datetime | None:
     """In local time, as a camera's clock gives it for photos."""
     try:
-        return (
-            datetime.fromisoformat(Clip(path).container.metadata["creation_time"])
-            .astimezone()
-            .replace(tzinfo=None)
-        )
-    except (av.FFmpegError, Skip, InputError, KeyError, ValueError):
+        with opened(path) as clip:
+            recorded = datetime.fromisoformat(clip.container.metadata["creation_time"])
+        return recorded.astimezone().replace(tzinfo=None)
+    except (Skip, InputError, KeyError, ValueError):
         return None
