@@ -11,6 +11,7 @@ from pydantic import Field
 
 from mtriage import FolderOptions, FolderSelector, Location, SetupError, SourceFile, hookimpl
 from mtriage.media.completeness import why_incomplete
+from mtriage.plugins.folders import with_live_photos_paired
 
 TEMPORARY = (".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload", ".lock", "~")
 
@@ -44,6 +45,8 @@ def move_without_overwriting(source: Path, target: Path) -> None:
         free = target if number == 1 else target.with_stem(f"{target.stem} ({number})")
         if not free.exists() or filecmp.cmp(source, free, shallow=False):
             break
+    if free.exists() and free.samefile(source):
+        raise shutil.SameFileError(f"by way of a link, it is the same file as {free}")
     if not free.exists():
         partial = free.with_name(f".{free.name}.partial")
         shutil.copy2(source, partial)
@@ -76,7 +79,7 @@ class Inbox(FolderSelector):
     def look(self) -> list[SourceFile]:
         """The folder is listed each time, because change events do not cross SMB, NFS or FTP."""
         files, sightings, now = [], {}, time.monotonic()
-        for file in self.walk(self.options.source, avoid=self.options.archive):
+        for file in with_live_photos_paired(self.walk(self.options.source, avoid=self.options.archive)):
             if file.source.lower().endswith(TEMPORARY) or file.path.name.startswith("~"):
                 continue
             try:
@@ -128,7 +131,7 @@ class Inbox(FolderSelector):
                 self.unmoved.append(f"{file.source} stays in the inbox: {error}")
 
     def notes(self) -> list[str]:
-        return self.waiting + self.unmoved
+        return self.waiting + self.unmoved + super().notes()
 
 
 @hookimpl

@@ -1,15 +1,26 @@
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator
 
 from mtriage import FolderOptions, FolderSelector, Location, SourceFile, fixed_part, hookimpl, must_exist
+from mtriage.plugins.folders import with_live_photos_paired
 
 
 def must_be_there(source: Path) -> Path:
     must_exist(fixed_part(source))
     return source
+
+
+def fits(pattern: list[str], names: list[str]) -> bool:
+    """Whether a path, or a folder on the way to it, matches a pattern. Both are split at their slashes."""
+    if not pattern:
+        return True
+    if pattern[0] == "**":
+        return any(fits(pattern[1:], names[skipped:]) for skipped in range(len(names)))
+    return bool(names) and fnmatchcase(names[0], pattern[0]) and fits(pattern[1:], names[1:])
 
 
 class LocalOptions(FolderOptions):
@@ -27,9 +38,9 @@ class Local(FolderSelector):
         root = fixed_part(self.options.source)
         files = self.walk(root)
         if root != self.options.source:
-            matched = set(root.glob(str(self.options.source.relative_to(root))))
-            files = (file for file in files if not matched.isdisjoint((root / file.source / "_").parents))
-        return self.at_least_one(files)
+            pattern = self.options.source.relative_to(root).as_posix().lower().split("/")
+            files = (file for file in files if fits(pattern, file.source.lower().split("/")))
+        return self.at_least_one(with_live_photos_paired(files))
 
 
 @hookimpl

@@ -9,6 +9,8 @@ import pytest
 from conftest import wait_for
 from PIL import Image
 
+from mtriage.engine.run import Run, Settings
+
 SHADE = "return Findings(data={'shade': element.image[-1, -1]})"
 
 
@@ -50,6 +52,9 @@ def shades(project):
         ({"source": "in/a.png"}, ["a.png"]),
         ({"source": "in/*.png"}, ["a.png"]),
         ({"source": "in/**/*.png"}, ["a.png", "day [1]/c.png", "old/deep/d.png"]),
+        ({"source": "in/*.jpg"}, ["b.JPG"]),
+        ({"source": "in/O*/**/[A-D].PNG"}, ["old/deep/d.png"]),
+        ({"source": "in/*/**"}, ["day [1]/c.png", "old/deep/d.png"]),
         ({"source": "in/o*"}, ["old/deep/d.png"]),
         ({"source": "in/day [1]"}, ["c.png"]),
         ({"include": "*.jpg"}, ["b.JPG"]),
@@ -71,10 +76,14 @@ def inbox(project):
     return project
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "PDF", "BMP", "WEBP"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "PDF", "BMP", "WEBP", "JPEG2000"])
 def test_inbox_never_reports_a_half_written_file(inbox, kind):
     data = scan(kind, *[50, 60][: 1 + (kind in ("TIFF", "PDF"))])
-    padded = [data[: len(data) * 2 // 3].ljust(len(data), b"\0")] if kind in ("JPEG", "PNG", "PDF") else []
+    padded = (
+        [data[: len(data) * 2 // 3].ljust(len(data), b"\0")]
+        if kind in ("JPEG", "PNG", "PDF", "JPEG2000")
+        else []
+    )
     for partial in (b"", data[:3], data[:100], data[: len(data) // 2], data[:-40], *padded):
         put(inbox, "scan", partial)
         assert inbox.run() == {}
@@ -218,3 +227,118 @@ def test_a_dry_run_lists_and_writes_nothing(project):
     project.picture("a.png")
     status, output = project.command("run", "config.yml", "--dry-run")
     assert (status, output.splitlines()[0], project.out.exists()) == (0, "a.png", False)
+
+
+def notes(project, *settings):
+    with Run(project.workflow(*settings), Settings(debug=True)).opened() as run:
+        run.once(lambda tally: None)
+        return "\n".join(run.notes)
+
+
+def test_camera_says_that_a_card_is_safe_to_wipe_despite_litter(project):
+    project.configure([], "camera")
+    for name in (
+        "DCIM/a.jpg",
+        "DCIM/same.jpg",
+        "notes.txt",
+        "DCIM/._a.jpg",
+        ".fseventsd/1",
+        ".Trashes/.DS_Store",
+    ):
+        put(project, name, name.encode() if "txt" in name else scan("JPEG", 10))
+    for _ in range(2):
+        assert (
+            notes(project) == f"{project.source} is safe to wipe: each of its files (3) has a verified copy"
+        )
+    (project.source / "card2").mkdir()
+    assert notes(project).endswith("should one stand for a card: card2")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "named"),
+    [
+        (".private/deep/b.jpg", {}, ".private (hidden)"),
+        ("DCIM/.b.jpg", {}, "DCIM/.b.jpg (hidden)"),
+        ("DCIM/b.png", {"include": "*.jpg"}, "DCIM/b.png (left out by a pattern)"),
+        ("MISC/b.jpg", {"exclude": "misc"}, "MISC (left out by a pattern)"),
+        ("old/.mtriage/cache.sqlite", {}, "old/.mtriage (hidden)"),
+    ],
+)
+def test_camera_names_what_is_left_on_the_card(project, name, options, named):
+    project.configure([], "camera", options)
+    put(project, "DCIM/a.jpg", scan("JPEG", 10))
+    put(project, name, scan("JPEG", 20))
+    verdict, left = notes(project).splitlines()
+    assert ("NOT safe to wipe" in verdict, left) == (True, f"not copied: {named}")
+
+
+def test_camera_never_clears_a_card_that_is_absent_failing_changed_or_holds_the_copies(project):
+    project.configure([], "camera")
+    assert "has no files, so nothing was copied" in notes(project)
+    (project.source / "lost.jpg").symlink_to("nowhere")
+    assert "not copied: lost.jpg" in notes(project)
+    (project.source / "lost.jpg").unlink()
+    put(project, "a.jpg", scan("JPEG", 10))
+    late = project.plugin("late", "(HERE / 'in/late.jpg').write_bytes(b'new')")
+    project.configure([late], "camera")
+    assert "not copied: late.jpg" in notes(project)
+    project.configure([], "camera", folder="in/out")
+    assert "NOT safe to wipe: the copies are on it too" in notes(project)
+
+
+@pytest.mark.parametrize("selector", ["local", "camera"])
+def test_scans_that_share_a_subfolder_with_results_are_read_and_the_results_are_not(project, selector):
+    scans = ["a.png", "day1/b.png", "day1/data/c.png"]
+    for shade, name in enumerate(scans):
+        project.picture(name, shade)
+    for folder in ("in/day1", "in/day1", "out"):
+        project.configure(["image-dedup"], selector, folder=folder)
+        project.out = project.root / folder
+        project.run()
+        assert sorted(project.results()) == scans
+
+
+def test_local_names_the_hidden_pictures_that_it_passes_over(project):
+    for name in ("a.png", ".b.png", ".private/c.png", "._a.png", ".git/config"):
+        project.picture(name)
+    assert notes(project) == "not read: .b.png (hidden), .private (hidden)"
+
+
+@pytest.mark.parametrize("kind", ["TIFF", "PDF"])
+def test_inbox_takes_a_longer_file_with_another_middle_for_a_new_one(inbox, kind):
+    for pages in ([10, 20, 30], [10, 70, 30, 40]):
+        put(inbox, "scan", scan(kind, *pages))
+        inbox.run()
+    assert sorted(shades(inbox).values()) == [10, 10, 20, 30, 30, 40, 70]
+
+
+@pytest.mark.parametrize(
+    ("real", "link", "target"),
+    [
+        ("done/2019/a.png", "in/2019", "done/2019"),
+        ("done/2019/a.png", "in/old", "done/2019"),
+        ("in/2019/a.png", "done/2019", "in/2019"),
+        ("in/a.png", "done/a.png", "in/a.png"),
+    ],
+)
+def test_no_link_between_inbox_and_archive_loses_a_file(inbox, real, link, target):
+    put(inbox, f"../{real}", scan("PNG", 10))
+    (inbox.root / link).parent.mkdir(exist_ok=True)
+    (inbox.root / link).symlink_to(inbox.root / target)
+    assert link.partition("/")[2] in notes(inbox, f"inbox.archive={inbox.root / 'done'}")
+    assert (inbox.root / real).read_bytes() == scan("PNG", 10)
+
+
+def test_an_inbox_may_lie_within_its_archive(inbox):
+    put(inbox, "day1/a.png", scan("PNG", 10))
+    inbox.run(f"inbox.archive={inbox.root}")
+    assert (inbox.root / "day1/a.png").read_bytes() == scan("PNG", 10)
+
+
+def test_an_inbox_does_not_follow_a_link_to_the_kept_copies(inbox):
+    put(inbox, "a.png", scan("PNG", 10))
+    inbox.run()
+    (copy,) = inbox.out.glob("originals/*/*/a.png")
+    (inbox.source / "link").symlink_to(copy.parent)
+    inbox.run(f"inbox.archive={inbox.root / 'done'}")
+    assert (copy.exists(), shades(inbox)) == (True, {"a.png": 10})

@@ -5,14 +5,16 @@ import cv2
 import numpy as np
 import pytest
 from conftest import CHAIN, labels
+from test_decoding import is_open
 
 from mtriage import InputError, Skip
-from mtriage.media import decode
+from mtriage.media import decode, stills
+from mtriage.media.completeness import why_incomplete
 
 SIZE = 640, 448
 
 
-def film(path, frames, times=None, rotation=0, **options):
+def film(path, frames, times=None, rotation=0, mirrored=False, **options):
     """Ten frames a second, unless `times` gives each its own."""
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(
@@ -20,8 +22,8 @@ def film(path, frames, times=None, rotation=0, **options):
         )
         stream.codec_context.height, stream.codec_context.width = frames[0].shape
         stream.codec_context.time_base = Fraction(1, 1000)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
         for number, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="gray")
             frame.pts = round(1000 * (times[number] if times else number / 10))
@@ -130,3 +132,86 @@ def test_a_truncated_video_fails(tmp_path, sheets, options):
 def test_a_video_of_nothing_is_skipped_with_a_way_out(tmp_path):
     with pytest.raises(Skip, match="set `rate` or `every`"):
         decode.list_parts(film(tmp_path / "a.mp4", counting(10)))
+
+
+def scribble(seed, pen=1, shade=0):
+    points = np.random.default_rng(seed).integers(20, np.subtract(SIZE, 20), (9, 2), np.int32)
+    return cv2.polylines(np.full(SIZE[::-1], 255, np.uint8), [points], False, shade, pen, cv2.LINE_AA)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        scribble,
+        lambda seed: scribble(seed, pen=1 + 7 * (seed % 3)),
+        lambda seed: cv2.rectangle(scribble(seed, 2, shade=170), (9, 9), (630, 438), 0, 4),
+        lambda seed: np.minimum(
+            scribble(seed, 2), 255 - 50 * (np.indices(SIZE[::-1]) % 7 == 0).any(0).astype(np.uint8)
+        ),
+        lambda seed: cv2.GaussianBlur(scribble(seed, 3), (0, 0), 0.1 + 3 * (seed % 2)),
+    ],
+    ids=["thin", "thick pens", "pencil on a printed form", "squared paper", "never in focus"],
+)
+def test_every_different_sheet_is_kept(draw):
+    assert stills.choose((float(seed), draw(seed)) for seed in range(14)) == (list(range(14)), {})
+
+
+def test_what_is_dropped_is_counted(project):
+    a, b, blank = scribble(1, 2), scribble(2, 2), np.full(SIZE[::-1], 255, np.uint8)
+    scenes = [(cv2.GaussianBlur(a, (0, 0), 2.5), 8), (b, 8), (scribble(3), 4), (a, 8), (blank, 8), (b, 8)]
+    scenes += [(scribble(seed), 1) for seed in range(4, 44)]
+    film(project.source / "a.mp4", [frame for frame, count in scenes for _ in range(count)])
+    project.configure(["threshold"])
+    output = project.command()[1]
+    assert len(project.results()) == 2
+    for reason in ("blurred", "held too briefly", "blank", "shown before", "moving"):
+        assert f"1 dropped as {reason}" in " ".join(output.split())
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("turns", range(4))
+def test_a_video_is_turned_and_mirrored_as_a_player_shows_it(tmp_path, turns, mirrored):
+    stored = np.kron(np.arange(0, 240, 40, np.uint8).reshape(2, 3), np.ones((32, 32), np.uint8))
+    path = film(tmp_path / "a.mp4", [stored], rotation=90 * turns, mirrored=mirrored)
+    shown = np.rot90(stored, turns)[:, :: -1 if mirrored else 1]
+    assert np.abs(decode.read_part(path, time=0).pixels[..., 0] - shown.astype(int)).mean() < 3
+
+
+def test_no_use_of_a_video_leaves_it_open(tmp_path):
+    path = film(tmp_path / "a.mp4", counting(20))
+    for use in (
+        lambda: decode.list_parts(path, every=1),
+        lambda: decode.capture_time(path),
+        lambda: why_incomplete(path),
+        lambda: decode.read_part(path, time=0.2),
+        lambda: decode.read_part(path, time=0.5),
+    ):
+        use()
+        assert not is_open(path)
+    path.write_bytes(path.read_bytes()[:200])
+    assert (bool(why_incomplete(path)), is_open(path)) == (True, False)
+
+
+@pytest.mark.parametrize("selector", ["local", "inbox", "camera"])
+def test_a_live_photo_is_one_overlay_and_other_clips_of_a_stills_name_are_read(project, sheets, selector):
+    a, b, _ = sheets
+    clips = {"live": list(held(a, 8)), "other": [b] * 8, "long": [a] * 60}
+    for name, frames in clips.items():
+        cv2.imwrite(str(project.source / f"{name}.JPG"), a, [cv2.IMWRITE_JPEG_QUALITY, ord(name[1]) - 20])
+        film(project.source / f"{name}.MOV", frames)
+    project.configure(["threshold"], selector, {"settle": 0} if selector == "inbox" else {})
+    project.run()
+    statuses = {result["source"]: result["status"] for result in project.results().values()}
+    assert statuses == {path.name: "ok" for path in project.source.iterdir()} | {"live.MOV": "skipped"}
+
+
+def test_a_live_photos_clip_that_arrives_first_gives_way_to_its_still(project, sheets):
+    project.configure(["threshold"], "inbox", {"settle": 0})
+    film(project.source / "a.mov", [sheets[0]] * 8)
+    project.run()
+    cv2.imwrite(str(project.source / "a.jpg"), sheets[0])
+    project.run()
+    assert {name: result["status"] for name, result in project.results().items()} == {
+        "a.jpg": "ok",
+        "a.mov": "skipped",
+    }

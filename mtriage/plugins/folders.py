@@ -1,24 +1,22 @@
 """The common ground of selectors that read a folder."""
 
 import os
-import re
-from collections.abc import Iterator
-from fnmatch import translate
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from mtriage.errors import SetupError
+from mtriage.media.formats import LITTER as LITTER
+from mtriage.media.formats import MEDIA_SUFFIXES, PHOTO_SUFFIXES, is_litter, some
 from mtriage.plugins.base import Selector
 from mtriage.plugins.element import Sampling, SourceFile
 from mtriage.plugins.options import ExistingPath, Options, Rate, fixed_part
-from mtriage.store.captures import CAPTURES
-from mtriage.store.database import PRIVATE_FOLDER
-from mtriage.store.originals import FOLDER
+from mtriage.plugins.walk import ARCHIVED, HIDDEN, OUTPUT_FOLDERS, Omission, Walk
 
-LITTER = {"thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information", "@eadir"}
-"""What operating systems leave in folders, besides names that start with a dot."""
+CLIP_SUFFIXES = {".mov", ".mp4"}
 
 
 class FolderOptions(Options):
@@ -42,21 +40,12 @@ class FolderOptions(Options):
         return self
 
 
-def matcher(patterns: list[str]) -> re.Pattern[str] | None:
-    """Matches a path if a pattern fits, in any letter case, its end or a folder on the way to it."""
-    spelt = (
-        pattern.replace("\\", "/").removeprefix("./").removeprefix("**/").rstrip("/") for pattern in patterns
-    )
-    literal = (form for pattern in spelt for form in {pattern, pattern.replace("[", "[[]")})
-    forms = [form for p in literal for end in (p, f"{p}/*") for form in (end, f"*/{end}")]
-    forms += [form.replace("/**/", "/") for form in forms if "/**/" in form]
-    return re.compile("|".join(map(translate, forms)), re.IGNORECASE) if forms else None
-
-
 class FolderSelector(Selector):
     """A selector whose files are, or are among, those of `walk`."""
 
     options: FolderOptions
+    omissions: Sequence[Omission] = ()
+    """What the last walk passed over, litter aside."""
 
     @property
     def sampling(self) -> Sampling:
@@ -69,46 +58,20 @@ class FolderSelector(Selector):
     def check(self) -> list[str]:
         if self.options.source == self.folder:
             raise SetupError("the source is also the results folder; choose another `folder`")
-        if any(
-            self.options.source.is_relative_to(self.folder / name) for name in ("previews", FOLDER, CAPTURES)
-        ):
+        if any(self.options.source.is_relative_to(self.folder / name) for name in OUTPUT_FOLDERS):
             raise SetupError("the source is a folder that the run writes to; choose another `folder`")
         return []
 
     def walk(self, root: Path, avoid: Path | None = None) -> Iterator[SourceFile]:
-        """The files under `root` in order, less litter and results. Each folder is entered once."""
-        include, exclude = matcher(self.options.include), matcher(self.options.exclude)
-        entered = {self.folder, avoid}
+        """The files under `root` in order, less litter, hidden files and results."""
+        walk = Walk(root, self.options.include, self.options.exclude, self.folder, avoid)
+        self.omissions = walk.omissions
+        return iter([SourceFile(root, root.name)]) if root.is_file() else walk.visit(walk.root, "")
 
-        def visit(folder: Path, prefix: str) -> Iterator[SourceFile]:
-            try:
-                with os.scandir(folder) as entries:
-                    listed = [(entry.name, is_folder(entry)) for entry in entries]
-            except OSError as error:
-                if not prefix:
-                    raise
-                yield SourceFile(folder, prefix[:-1], problem=f"the folder cannot be read: {error.strerror}")
-                return
-            if prefix and (PRIVATE_FOLDER, True) in listed and (folder / "results.jsonl").exists():
-                return
-            for name, is_directory in sorted(listed):
-                source = prefix + name
-                if name[0] == "." or name.lower() in LITTER or (exclude and exclude.match(source)):
-                    continue
-                if not is_directory:
-                    if not include or include.match(source):
-                        yield SourceFile(folder / name, source)
-                    continue
-                real = (folder / name).resolve()
-                # A link to a folder of the source is passed over, so that files keep their real names.
-                inward = (folder / name).is_symlink() and (
-                    real.is_relative_to(root) or root.is_relative_to(real)
-                )
-                if real not in entered and not inward:
-                    entered.add(real)
-                    yield from visit(real, f"{source}/")
-
-        return iter([SourceFile(root, root.name)]) if root.is_file() else visit(root, "")
+    def notes(self) -> list[str]:
+        unasked = [one for one in self.omissions if one.reason == HIDDEN and shows_media(one.path)]
+        unasked += [one for one in self.omissions if one.reason == ARCHIVED and one.path.is_symlink()]
+        return [f"not read: {some([f'{one.source} ({one.reason})' for one in unasked])}"] if unasked else []
 
     def at_least_one(self, files: Iterator[SourceFile], what: str = "files") -> Iterator[SourceFile]:
         """An empty source is mostly a disk that is not mounted. Mirroring it would clear the results."""
@@ -121,8 +84,32 @@ class FolderSelector(Selector):
         yield from files
 
 
-def is_folder(entry: os.DirEntry[str]) -> bool:
-    try:
-        return entry.is_dir()
-    except OSError:  # A link to itself.
-        return False
+def shows_media(path: Path) -> bool:
+    """Whether it is named as media, or is a folder with such a file directly in it."""
+    names = next(os.walk(path), ("", [], [path.name]))[2]
+    return any(Path(name).suffix.lower() in MEDIA_SUFFIXES and not is_litter(name) for name in names)
+
+
+def with_live_photos_paired(files: Iterable[SourceFile]) -> Iterator[SourceFile]:
+    """Makes the clip of each Live Photo a companion of its still. The files must be in a walk's order."""
+
+    def up_to_the_first_dot(file: SourceFile) -> tuple[str, str]:
+        folder, _, name = file.source.rpartition("/")
+        return folder, name.partition(".")[0]
+
+    for _, group in groupby(files, up_to_the_first_dot):
+        alike = list(group)
+        for clip in alike if len(alike) > 1 else ():
+            if clip.path.suffix.lower() in CLIP_SUFFIXES and not clip.problem:
+                clip.companion = clip.companion or as_live_clip(clip, alike)
+        yield from alike
+
+
+def as_live_clip(clip: SourceFile, others: list[SourceFile]) -> str | None:
+    from mtriage.media.live import is_live_photo
+
+    for still in others:
+        named_alike = still.path.stem == clip.path.stem and still.path.suffix.lower() in PHOTO_SUFFIXES
+        if named_alike and is_live_photo(still.path, clip.path):
+            return f"the clip of the Live Photo {still.path.name}, which is read in its place"
+    return None
