@@ -107,10 +107,14 @@ class Tried(Analyser):
     def workflow(self, *settings):
         return load_workflow(Document.read(self.config), Overrides(settings=settings), REGISTRY)
 
+    def tally(self, *settings, debug=True, **how):
+        """A run in this process, which is quick."""
+        with Run(self.workflow(*settings), Settings(debug=debug, **how)).opened() as run:
+            return run.once(lambda tally: None)
+
     def run(self, *settings, force=False):
-        """In this process, which is quick. Returns the count of elements by ending."""
-        with Run(self.workflow(*settings), Settings(debug=True, force=force)).opened() as run:
-            return dict(run.once(lambda tally: None).counts)
+        """Returns the count of elements by ending."""
+        return dict(self.tally(*settings, force=force).counts)
 
     def start(self, *arguments, **options):
         command = [*self.program, *map(str, arguments or ("run", "config.yml"))]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mtriage.plugins.text import readable
-from mtriage.store.files import encoded, file_name, replacing
+from mtriage.store.files import encoded, file_name, portable, replacing
 
 Result = dict[str, Any]
 """One line of results.jsonl."""
@@ -44,7 +44,7 @@ class Batch:
         self.write_bytes(name, encoded(lines))
 
     def write_bytes(self, name: str, blocks: Iterable[bytes]) -> None:
-        name = file_name(readable(name))
+        name = file_name(name) if readable(name) == name else portable(file_name(name))
         if self.writer:
             self.writer(name, blocks)
         else:
