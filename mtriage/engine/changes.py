@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 from mtriage.config.workflow import Workflow
-from mtriage.plugins.folders import LITTER
+from mtriage.media.formats import is_litter
 from mtriage.store.cache import Cache
 from mtriage.store.corrections import Corrections
 from mtriage.store.database import PRIVATE_FOLDER
@@ -37,7 +37,7 @@ class Changes:
 def is_out_of_reach(folder: Path) -> bool:
     """A disk that is not mounted leaves an empty folder, or a link that leads nowhere."""
     try:
-        return all(path.name[0] == "." or path.name.lower() in LITTER for path in folder.iterdir())
+        return all(path.name[0] == "." or is_litter(path.name) for path in folder.iterdir())
     except NotADirectoryError:
         return False
     except OSError:

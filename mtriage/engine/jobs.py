@@ -7,7 +7,7 @@ from typing import Any
 from mtriage.engine.tasks import Found
 from mtriage.plugins.detection import public
 from mtriage.plugins.element import Place
-from mtriage.plugins.text import readable as readable
+from mtriage.plugins.text import readable
 
 LOOKS_LIKE_A_CHILD = re.compile(r"#(?=(t=)?[\d.]+$)")
 

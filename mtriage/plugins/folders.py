@@ -9,7 +9,6 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from mtriage.errors import SetupError
-from mtriage.media.formats import LITTER as LITTER
 from mtriage.media.formats import MEDIA_SUFFIXES, PHOTO_SUFFIXES, is_litter, some
 from mtriage.plugins.base import Selector
 from mtriage.plugins.element import Sampling, SourceFile
