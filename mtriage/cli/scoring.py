@@ -118,6 +118,7 @@ def score_workflow(
             document, Overrides(None, settings, {"folder": folder or scratch}), Registry()
         )
         workflow.selector = Listed(images, workflow.folder)
+        workflow.chosen_by = f"{data.resolve()} {split}"
         tally = run_once(workflow, Settings(workers))
         with closing(Archive(workflow.folder)) as archive:
             declared = archive.catalogue.labels if archive.catalogue else ()

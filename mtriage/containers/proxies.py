@@ -19,7 +19,6 @@ from mtriage.plugins.element import Element, Sampling, SourceFile
 from mtriage.plugins.findings import Findings, Verdict
 from mtriage.plugins.options import Location, Options, fixed_part
 from mtriage.plugins.registry import options_of
-from mtriage.store.files import file_name, replacing
 
 OPTION_TYPES: dict[str, Any] = {"path": Location, "text": str, "list": list[Any], "other": Any}
 
@@ -148,8 +147,7 @@ class ProxyAnalyser(Proxy, Analyser):
             return None
         answer, blocks = self.remote.call("finish")
         for name, content in zip(answer["files"], blocks, strict=True):
-            with replacing(batch.folder / file_name(name)) as file:
-                file.write(content)
+            batch.write_bytes(name, [content])
         batch.derived |= TypeAdapter(dict[str, str]).validate_python(answer["derived"])
         return TypeAdapter(Overview).validate_python(answer["overview"] or {})
 

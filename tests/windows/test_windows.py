@@ -1,19 +1,23 @@
 """The installed product, run by Windows' Python. `make test-windows` prepares Wine and starts this."""
 
+import _winapi
 import json
 import os
 import re
 import subprocess
 import sys
+import threading
 import time
 import urllib.request
 import winreg
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import av
 import pytest
 from PIL import Image, ImageDraw
+
+SHARE_READ = 1
 
 
 @contextmanager
@@ -26,16 +30,18 @@ def running(folder, *arguments, program=("-m", "mtriage")):
         stderr=subprocess.STDOUT,
         encoding="utf-8",
     )
+    (deadline := threading.Timer(300, process.kill)).start()
     try:
         yield process
     finally:
+        deadline.cancel()
         process.kill()
         process.wait()
 
 
 def mtriage(folder, *arguments, status=0, **options):
     with running(folder, *arguments, **options) as process:
-        output, _ = process.communicate(timeout=300)
+        output, _ = process.communicate()
     assert (process.returncode, "Traceback" in output) == (status, False), output
     return output
 
@@ -121,14 +127,28 @@ def test_a_pattern_reaches_the_selector_whole(small):
     assert list(results(small)) == ["a.png", "b.png"]
 
 
-@pytest.mark.parametrize("name", ["results.jsonl", "report.html"])
-def test_a_watch_outlasts_an_output_that_is_held_open(small, name):
-    mtriage(small, "run", "config.yml")
-    with running(small, "run", "config.yml", "--watch") as watch:
-        with (small / "results" / name).open("rb"):
-            drawing(50).save(small / "in/second.png")
-            assert any(name in line and "partial" not in line for line in watch.stdout)
-        wait_for(lambda: b"second.png" in (small / "results" / name).read_bytes())
+def test_outputs_that_a_script_holds_open_are_written(small):
+    configure(small, analyse=["yolo", "plan-summary"])
+    mtriage(small, "run", "config.yml", "--debug")
+    drawing(50).save(small / "in/second.png")
+    outputs = [small / "results" / name for name in ("results.jsonl", "report.html", "summary.md")]
+    with ExitStack() as held:
+        for path in outputs:
+            held.enter_context(path.open("rb"))
+        mtriage(small, "run", "config.yml", "--debug")
+    assert all(b"second.png" in path.read_bytes() for path in outputs)
+
+
+def test_a_watch_outlasts_an_output_that_is_locked_as_excel_locks_it(small):
+    mtriage(small, "run", "config.yml", "--debug")
+    path = small / "results/results.jsonl"
+    lock = _winapi.CreateFile(str(path), _winapi.GENERIC_READ, SHARE_READ, 0, _winapi.OPEN_EXISTING, 0, 0)
+    drawing(50).save(small / "in/second.png")
+    with running(small, "run", "config.yml", "--watch", "--debug") as watch:
+        said = next(line for line in watch.stdout if "open in another program" in line)
+        assert ("results.jsonl" in said, "partial" in said) == (True, False)
+        _winapi.CloseHandle(lock)
+        wait_for(lambda: b"second.png" in path.read_bytes())
         assert watch.poll() is None
 
 
