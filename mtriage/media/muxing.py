@@ -8,7 +8,8 @@ from typing import Any
 
 import av
 
-from mtriage.media.video import explained, open_media
+from mtriage.errors import InputError, describe
+from mtriage.media.video import open_media
 
 
 def packets(source: av.container.InputContainer, copies: dict[Any, Any]) -> Iterator[tuple[float, Any]]:
@@ -22,13 +23,15 @@ def packets(source: av.container.InputContainer, copies: dict[Any, Any]) -> Iter
 
 def join_streams(parts: list[Path], path: Path) -> None:
     """The suffix of `path` chooses the container."""
-    with explained(), ExitStack() as stack:
-        sources = [stack.enter_context(open_media(stack.enter_context(part.open("rb")))) for part in parts]
-        output = stack.enter_context(av.open(str(path), "w"))
-        flows = []
-        for source in sources:
-            streams = [*source.streams.video, *source.streams.audio]
-            copies = {stream: output.add_stream_from_template(stream, opaque=True) for stream in streams}
-            flows.append(packets(source, copies))
-        for _, packet in heapq.merge(*flows, key=lambda timed: timed[0]):
-            output.mux(packet)
+    try:
+        with ExitStack() as stack:
+            output, flows = stack.enter_context(av.open(str(path), "w")), []
+            for part in parts:
+                source = stack.enter_context(open_media(stack.enter_context(part.open("rb"))))
+                streams = [*source.streams.video, *source.streams.audio]
+                copies = {stream: output.add_stream_from_template(stream, opaque=True) for stream in streams}
+                flows.append(packets(source, copies))
+            for _, packet in heapq.merge(*flows, key=lambda timed: timed[0]):
+                output.mux(packet)
+    except (av.FFmpegError, ValueError) as error:  # The second is for a codec that the container cannot hold.
+        raise InputError(f"its picture and sound cannot be joined: {describe(error)}") from error
