@@ -179,6 +179,18 @@ def test_a_subfolder_that_is_not_mounted_keeps_its_results(filled, capsys, forgo
     assert "usb/deep/x.png" in filled.tally().changes.removed
 
 
+def test_a_watch_keeps_the_results_of_a_disk_that_is_pulled_out(filled):
+    scan = filled.picture("usb/x.png", 50)
+    (workflow := filled.workflow()).selector.watching = True
+    with engine.Run(workflow, engine.Settings(debug=True)).opened() as run:
+        run.once(lambda tally: None)
+        scan.unlink()
+        (filled.source / "0.png").unlink()
+        changes = run.once(lambda tally: None).changes
+    assert (changes.removed, changes.out_of_reach) == (["0.png"], {"usb": ["usb/x.png"]})
+    assert "usb/x.png" in filled.results()
+
+
 @pytest.mark.parametrize("forgotten", ["nothing", "cache"])
 def test_a_removed_scan_leaves_no_picture_and_can_come_back(project, forgotten):
     project.configure([project.plugin("note", "return Findings(files={'n': b'secret %d' % element.width})")])
