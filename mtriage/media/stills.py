@@ -106,8 +106,10 @@ class Glimpse:
 
     @cached_property
     def near_lines(self) -> list[Pixels]:
-        """Around even somewhat fainter ones."""
-        return [cv2.dilate(self.darker_than(level / 2.2), np.ones((7, 7), np.uint8)) for level in self.levels]
+        """Around even fainter ones, since a thin line fades where it falls between pixels."""
+        bold, faint = self.levels
+        square = np.ones((7, 7), np.uint8)
+        return [cv2.dilate(self.darker_than(level), square) for level in (bold / 2.2, faint / 3)]
 
     @cached_property
     def outline(self) -> Pixels:
