@@ -27,8 +27,6 @@ def stamp(path: Path) -> str | None:
 
 def holds_files(path: Path) -> bool:
     """False only for a folder that is known to have nothing but litter in it, at any depth."""
-    if not path.is_dir():
-        return True
     errors: list[OSError] = []
     for _, folders, files in os.walk(path, onerror=errors.append):
         folders[:] = [name for name in folders if not is_litter(name)]

@@ -288,7 +288,7 @@ def test_camera_never_clears_a_card_that_is_absent_failing_changed_or_holds_the_
 
 @pytest.mark.parametrize("selector", ["local", "camera"])
 def test_scans_that_share_a_subfolder_with_results_are_read_and_the_results_are_not(project, selector):
-    scans = ["a.png", "day1/b.png", "day1/data/c.png"]
+    scans = ["a.png", "day1/b.png", "day1/captures/c.png", "day1/more/data/d.png"]
     for shade, name in enumerate(scans):
         project.picture(name, shade)
     for folder in ("in/day1", "in/day1", "out"):

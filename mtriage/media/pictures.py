@@ -45,7 +45,8 @@ def opened(path: Readable, directory: int | None = None) -> Iterator[Any]:
         register_heif_opener()
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"), ExitStack() as stack:
         try:
-            yield Image.open(stack.enter_context(TiffFrom(file, directory)) if directory else file)
+            view: Any = stack.enter_context(TiffFrom(file, directory)) if directory else file
+            yield Image.open(view)
         except UnidentifiedImageError as error:
             raise DamagedError("the picture is truncated or damaged: its header cannot be read") from error
         except (OSError, SyntaxError, ValueError, EOFError, TypeError, KeyError, struct.error) as error:

@@ -13,7 +13,7 @@ from mtriage.media.formats import MEDIA_SUFFIXES, PHOTO_SUFFIXES, is_litter, som
 from mtriage.plugins.base import Selector
 from mtriage.plugins.element import Sampling, SourceFile
 from mtriage.plugins.options import ExistingPath, Options, Rate, fixed_part
-from mtriage.plugins.walk import ARCHIVED, HIDDEN, OUTPUT_FOLDERS, Omission, Walk
+from mtriage.plugins.walk import ARCHIVED, EXCLUDED, OUTPUT_FOLDERS, RESULTS, Omission, Walk
 
 CLIP_SUFFIXES = {".mov", ".mp4"}
 
@@ -68,9 +68,16 @@ class FolderSelector(Selector):
         return iter([SourceFile(root, root.name)]) if root.is_file() else walk.visit(walk.root, "")
 
     def notes(self) -> list[str]:
-        unasked = [one for one in self.omissions if one.reason == HIDDEN and shows_media(one.path)]
-        unasked += [one for one in self.omissions if one.reason == ARCHIVED and one.path.is_symlink()]
-        return [f"not read: {some([f'{one.source} ({one.reason})' for one in unasked])}"] if unasked else []
+        named = [f"{one.source} ({one.reason})" for one in self.omissions if self.may_be_missed(one)]
+        return [f"not read: {some(named)}"] if named else []
+
+    def may_be_missed(self, omission: Omission) -> bool:
+        """Whether it may hold pictures, and the config does not plainly leave it out."""
+        path, _, reason = omission
+        if reason == ARCHIVED:
+            return path.is_symlink()
+        is_own = reason == RESULTS and path.is_relative_to(self.folder)
+        return reason != EXCLUDED and not is_own and shows_media(path)
 
     def at_least_one(self, files: Iterator[SourceFile], what: str = "files") -> Iterator[SourceFile]:
         """An empty source is mostly a disk that is not mounted. Mirroring it would clear the results."""

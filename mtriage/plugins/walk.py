@@ -14,7 +14,9 @@ from mtriage.store.captures import CAPTURES
 from mtriage.store.database import PRIVATE_FOLDER
 from mtriage.store.originals import FOLDER
 
-OUTPUT_FOLDERS = "previews", FOLDER, CAPTURES, PRIVATE_FOLDER
+SIGNS = {FOLDER: "index.sqlite", CAPTURES: "*.json", PRIVATE_FOLDER: "*"}
+"""For folders among results, what tells each from a user's folder of the same name."""
+OUTPUT_FOLDERS = "previews", *SIGNS
 HIDDEN, EXCLUDED, RESULTS, ARCHIVED = "hidden", "left out by a pattern", "among results", "in the archive"
 
 
@@ -53,8 +55,14 @@ def is_media(path: Path) -> bool:
 def is_output(folder: Path, results: Path) -> bool:
     """Whether runs into `results` write the folder. Whatever else is there is the user's."""
     parts = folder.relative_to(results).parts if folder.is_relative_to(results) else ()
-    fetched = parts[1:2] == ("data",) and any(results.joinpath(*parts[:2]).glob("*/meta.json"))
-    return bool(parts) and (parts[0] in OUTPUT_FOLDERS or parts[1:2] == ("derived",) or fetched)
+    match parts:
+        case ("previews", *_) | (_, "derived", *_):
+            return True
+        case (name, *_) if name in SIGNS:
+            return any((results / name).glob(SIGNS[name]))
+        case (selector, "data", *_):
+            return any((results / selector / "data").glob("*/meta.json"))
+    return False
 
 
 class Walk:
