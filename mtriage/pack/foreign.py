@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mtriage.errors import SetupError
 from mtriage.media import boxes, ink
@@ -107,17 +108,16 @@ class Exported(Foreign):
 
     def run(self, picture: Pixels) -> Floats:
         batch = np.stack([picture.transpose(2, 0, 1) / 255] * self.batch)
-        return self.network(batch.astype(INPUT_TYPES[self.network.input.type], order="C"))[0].astype(
-            np.float32
-        )
+        output = self.network(batch.astype(INPUT_TYPES[self.network.input.type], order="C"))
+        return np.asarray(output[0], np.float32)
 
-    def fitted(self, image: Pixels) -> tuple[Pixels, Floats, Floats]:
+    def fitted(self, image: Pixels) -> tuple[Pixels, ArrayLike, ArrayLike]:
         """The network's input, and the origin and scale of the picture in the units of its boxes."""
         whole = np.array(image.shape[1::-1], np.float32)
         room = np.array(self.shape[::-1])
         size = room if self.head.relative else (whole * min(room / whole)).round().clip(1).astype(int)
         picture = ink.to_grey(image) if self.channels == 1 else in_colour(image)
-        small = np.atleast_3d(cv2.resize(picture, size.tolist()))
+        small: Pixels = np.atleast_3d(cv2.resize(picture, size.tolist()))
         if self.head.relative:
             return small, whole * 0, 1 / whole
         spare = room - size if self.fixed else -size % self.stride
@@ -127,7 +127,7 @@ class Exported(Foreign):
     def detect(self, image: Pixels, floor: float) -> list[Hit]:
         picture, origin, scale = self.fitted(image)
         found, scores = self.head.decode(self.run(picture), floor)
-        found = (found - np.tile(origin, 2)) / np.tile(scale, 2)
+        found = boxes.as_boxes((found - np.tile(origin, 2)) / np.tile(scale, 2))
         classes, best = scores.argmax(axis=1), scores.max(axis=1)
         apart = found + classes[:, None] * 4.0 * max(image.shape)  # Boxes of different classes never overlap.
         groups = boxes.clusters(apart, best, OVERLAP if self.head.per_anchor else 1, most=300)
