@@ -195,7 +195,9 @@ def holds(frames: Iterable[tuple[float, Pixels]]) -> Iterator[Hold]:
         glimpse = Glimpse.of(seconds, frame)
         if best and last:
             step = seconds - last.seconds
-            if not (last.stays_put_until(glimpse) and best.is_shown_again(glimpse)):
+            # Either view will do, so that one noisy frame does not cut a hold in two.
+            is_steady = any(view.stays_put_until(glimpse) for view in dict.fromkeys((last, best)))
+            if not (is_steady and best.is_shown_again(glimpse)):
                 yield from ending(best, last, seconds)
                 best, began = None, seconds
         last = glimpse
