@@ -98,7 +98,7 @@ FORMS = {
     ),
     "plain.bmp": lambda image: saved(image, "BMP"),
     "plain.webp": lambda image: saved(image, "WEBP", method=0),
-    "scan.jp2": lambda image: saved(image, "JPEG2000", quality_layers=[20]),
+    "scan.jp2": lambda image: saved(image.copy(), "JPEG2000", quality_layers=[20]),
     "bits16.j2k": lambda image: saved(deep(image, 65535), "JPEG2000", no_jp2=True),
     "photo.heic": heic,
     "photo.dng": dng,
