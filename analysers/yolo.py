@@ -16,9 +16,9 @@ from mtriage import (
     hookimpl,
 )
 from mtriage.media import ink
-from mtriage.pack.fusion import fuse
 from mtriage.pack.pack import Pack
-from mtriage.pack.reading import EFFORTS, Candidate, read_page
+from mtriage.pack.reading import read_page
+from mtriage.pack.symbol import Found, fields_of
 
 FOREIGN_CUTOFF = 0.25
 FOREIGN_CERTAIN = 0.5
@@ -31,13 +31,13 @@ class YoloOptions(Options):
     confidence: float | None = Field(None, ge=0, le=1)
     """The final cut-off. By default the pack's own, or 0.25 for your own detector."""
     effort: Literal["normal", "fast"] = "normal"
-    """For a pack. `fast` reads the page more coarsely, looks at fewer boxes, and hurries `ocr` too."""
+    """For a pack. `fast` reads the page at one scale, and verifies fewer candidates."""
     size: int | None = Field(None, ge=32, le=8192, multiple_of=32)
     """For your own detector: the longer side at which it sees a picture, if not the one it was made for."""
 
 
 class Yolo(Analyser):
-    """Finds and names symbols: a YOLO detector proposes boxes, and a crop classifier judges each."""
+    """Finds and names symbols: stroke networks and a YOLO detector propose, and a classifier verifies."""
 
     name = "yolo"
     gives = ("detections", "symbols")
@@ -70,14 +70,14 @@ class Yolo(Analyser):
             self.foreign = foreign.load(self.weights, self.options.size, self.device)
         else:
             self.pack.device = self.device
-            self.pack.load("detector", "classifier")
+            self.pack.load()
 
     def cutoff(self, default: float) -> float:
         return default if self.options.confidence is None else self.options.confidence
 
     def analyse(self, element: Element) -> Findings:
         if self.weights is None:
-            candidates = read_page(ink.coverage(element.image), self.pack, EFFORTS[self.options.effort])
+            candidates = read_page(ink.coverage(element.image), self.pack, self.options.effort)
             return Findings(detections=[self.detection(candidate, element) for candidate in candidates])
         cutoff = self.cutoff(FOREIGN_CUTOFF)
         return Findings(
@@ -93,8 +93,8 @@ class Yolo(Analyser):
             ]
         )
 
-    def detection(self, candidate: Candidate, element: Element) -> Detection:
-        verdict = fuse(candidate.evidence, self.pack.catalogue, self.pack.calibration)
+    def detection(self, candidate: Found, element: Element) -> Detection:
+        verdict = fields_of(candidate.decision, self.pack)
         symbol = self.pack.catalogue.symbols[verdict["label"]]
         left, top, right, bottom = candidate.box
         x, y = element.direction_in_source(((left + right) / 2, (top + bottom) / 2), candidate.heading)
@@ -103,8 +103,8 @@ class Yolo(Analyser):
             box=element.to_source(candidate.box),
             heading=round(math.degrees(math.atan2(x, -y))) % 360 if symbol.directed else None,
             dashed=None if symbol.always_dashed else candidate.dashed,
-            cutoff=self.cutoff(self.pack.calibration.cutoff),
-            evidence=candidate.evidence,
+            cutoff=self.cutoff(self.pack.manifest.cutoff),
+            evidence=dict(candidate.evidence),
             pack=self.pack.name,
         )
 

@@ -1,69 +1,45 @@
-"""What each part of the reading adds, and how well true boxes of a lettered family are named.
+"""Accuracy on `val` for the symbols that are hard to read, and for turned and stretched copies of it.
 
-python -m benchmarks.parts DATA.yaml
+python -m benchmarks.parts DATA.yaml [PACK]
 """
 
 import sys
-from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
+from random import Random
 
 from mtriage.datasets.yolo import read_split
-from mtriage.evaluation.metrics import Guess, Page, score
+from mtriage.evaluation.metrics import match
 from mtriage.media import boxes, ink
 from mtriage.media.decode import read_picture
-from mtriage.pack import fusion
-from mtriage.pack.letters import read_letters
-from mtriage.pack.naming import name
 from mtriage.pack.pack import Pack
-from mtriage.pack.reading import EFFORTS, read_page
-from mtriage.pack.views import Pyramid
+from mtriage.synth.real import Overlay
+from mtriage.training.calibration import predictions, scores_of, sheet_of
 
-SECURITY = {"C": "cover", "G": "guard", "S": "screen"}
+LONG_IN_PENS = 60
 
 
-def main(data: Path) -> None:
-    pack, normal = Pack(), EFFORTS["normal"]
-    catalogue, calibration = pack.catalogue, pack.calibration
-    pages: dict[str, list[Page]] = defaultdict(list)
-    named = []
-    for overlay in read_split(data, "val"):
-        coverage = ink.coverage(read_picture(overlay.image))
-        truth, page = overlay.boxes(*coverage.shape[::-1]), Pyramid(coverage)
-        rows: dict[str, list[Guess]] = {
-            "Classifier's score, one look": [],
-            "Three looks": [],
-            "Fitted score": [],
-        }
-        for row, effort in zip(rows, (replace(normal, turns=()), normal), strict=False):
-            for candidate in read_page(coverage, pack, effort):
-                label, chance = next(iter(candidate.evidence["classifier"].items()))
-                rows[row].append(Guess(label, chance, candidate.box))
-                if effort is normal:
-                    verdict = fusion.fuse(candidate.evidence, catalogue, calibration)
-                    rows["Fitted score"].append(Guess(verdict["label"], verdict["score"], candidate.box))
-        for row, guesses in rows.items():
-            kept = [g._replace(reported=g.score >= calibration.cutoff) for g in guesses]
-            pages[row].append(Page(truth, kept))
-        for label, box in (labelled for labelled in truth if labelled[0] in SECURITY.values()):
-            chances = name(page, boxes.as_boxes(box), pack.network("classifier"), (0, *normal.turns)).chances[
-                0
-            ]
-            evidence = {
-                "classifier": {one: float(chances[catalogue.labels.index(one)]) for one in SECURITY.values()},
-                "glyph": read_letters(page, ink.pen_width(coverage), box, list(SECURITY), pack).scores,
-            }
-            named.append(
-                fusion.fuse(evidence | {"detector": {}, "alone": False}, catalogue, calibration)["label"]
-                == label
-            )
-    for row, results in pages.items():
-        figures = score(results).overall
-        print(f"{row}: F1 {figures.f1:.3f}, mAP50 {figures.map50:.3f}")
-    print(f"True cover, screen and guard boxes, given the family: {np.sum(named)} of {len(named)} right")
+def main(data: Path, pack: Pack) -> None:
+    overlays, random = read_split(data, "val", pack.catalogue.labels), Random(0)
+    plain, turned = [], []
+    found: dict[str, list[bool]] = {"Long symbols": [], "Cover, screen and guard": []}
+    for overlay in overlays:
+        plain.append(predictions(pack, sheet := sheet_of(overlay)))
+        truth, guesses = plain[-1][0]
+        matched = match(truth, [guess for guess in guesses if guess.score >= pack.manifest.cutoff], 0.5)
+        for index, (label, box) in enumerate(truth):
+            if boxes.sizes(boxes.as_boxes(box)).max() > LONG_IN_PENS * ink.pen_width(sheet.ink):
+                found["Long symbols"].append(index in matched)
+            if label in ("cover", "screen", "guard"):
+                found["Cover, screen and guard"].append(index in matched)
+        picture = read_picture(overlay.image)
+        page = Overlay.of(picture, overlay.boxes(*picture.shape[1::-1]))
+        turned += [predictions(pack, page.whole(random)) for _ in range(2)]
+    for name, predicted in {"As scanned": plain, "Two turned and stretched copies": turned}.items():
+        figures = scores_of(predicted, pack.manifest).overall
+        print(f"{name}: F1 {figures.f1:.3f}, mAP50 {figures.map50:.3f}")
+    for name, hits in found.items():
+        print(f"{name}: {sum(hits)} of {len(hits)} found and named")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), Pack(Path(sys.argv[2]) if sys.argv[2:] else None))

@@ -1,4 +1,4 @@
-"""Times the default chain against its rivals and its floor, interleaved, on JPEG and on PNG.
+"""Times the default chain against the earlier work, interleaved, on JPEG and on PNG.
 
 python -m benchmarks.speed IMAGES [ROUNDS]
 """
@@ -19,9 +19,7 @@ def commands(source: Path, scratch: Path) -> dict[str, tuple[object, ...]]:
     return {
         "Ours": (*ours, tempfile.mkdtemp(dir=scratch)),
         "Ours, fast": (*ours, tempfile.mkdtemp(dir=scratch), "--set", "yolo.effort=fast"),
-        "Earlier work": ("benchmarks.rivals", "earlier", source),
-        "The obvious script": ("benchmarks.rivals", "obvious", source),
-        "The floor": ("benchmarks.floor", "replay", source, scratch / "shapes.json"),
+        "Earlier work": ("benchmarks.rivals", source),
     }
 
 
@@ -42,7 +40,6 @@ def main(images: Path, rounds: int) -> None:
                     picture.convert("L" if picture.mode in "1L" else "RGB").save(
                         copy, quality=90, compress_level=3
                     )
-        seconds("benchmarks.floor", "record", scratch / "jpg", scratch / "shapes.json")
         times: dict[tuple[str, str], list[float]] = defaultdict(list)
         for suffix in ("jpg", "png") * rounds:
             for line, command in commands(scratch / suffix, scratch).items():

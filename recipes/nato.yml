@@ -4,6 +4,7 @@ output: ../../packs/nato
 minutes: 240              # on 2 cores
 start: pretrained         # `shipped` goes on from the weights in the package
 overlays: ../../shared/data/overlays/data.yaml
+marks: ../labels/tartu/train
 drawn: ../../shared/data/drawn
 test_sets: [a]
 shares: {classifier: 0.48, detector: 0.38, glyphs: 0.14}

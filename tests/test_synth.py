@@ -1,9 +1,10 @@
 from random import Random
 
+import cv2
 import numpy as np
 import pytest
 import yaml
-from conftest import SHARED, needs_shared
+from conftest import ROOT, SHARED, needs_shared
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,9 +13,11 @@ from mtriage.datasets.yolo import read_split
 from mtriage.media import boxes, ink
 from mtriage.pack import views
 from mtriage.pack.pack import Pack, read_catalogue
+from mtriage.synth.annotations import Annotations, read_annotations
+from mtriage.synth.dataset import draw_page
 from mtriage.synth.real import Overlay
 from mtriage.synth.scenes import Scene
-from mtriage.synth.sheet import Sheet
+from mtriage.synth.sheet import Sheet, ink_strokes
 from mtriage.synth.strokes import compass
 from mtriage.synth.textbook import textbook_path
 from mtriage.synth.tracing import Tracing
@@ -62,6 +65,42 @@ def test_a_tracing_keeps_the_shape_of_its_photo():
     assert np.ptp(points.real) == pytest.approx(np.ptp(columns), abs=14)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_plan_keeps_the_label_of_all_that_it_draws(seed):
+    sheet = draw_page(CATALOGUE, Random(seed), ["attack", "guard", "support_by_fire", "block"])
+    marks, labelled = sheet.marks + sheet.others, np.zeros_like(sheet.ink)
+    for mark in marks:
+        ink_strokes(labelled, mark.strokes, 16)
+    assert labelled[sheet.ink > 0].mean() > 0.9 * 255
+    kinds = {mark.id: mark.kind for mark in marks}
+    assert len(kinds) == len(marks)
+    assert {"task", "unit", "text", "grid"} <= set(kinds.values())
+    assert {kinds[unit] for mark in sheet.marks for unit in mark.attributes.get("units", [])} <= {"unit"}
+    assert all(mark.attributes["text"] for mark in marks if mark.kind == "text")
+    assert all(mark.attributes["side"] for mark in marks if mark.kind == "unit")
+
+
+def test_a_rough_outline_claims_its_own_ink_and_not_a_line_that_crosses_it():
+    page = np.full((300, 400), 255, np.uint8)
+    cv2.line(page, (40, 150), (360, 150), 0, 5)
+    cv2.line(page, (200, 20), (200, 280), 0, 5)
+    rough = Annotations(format=1, tasks=[{"id": "t1", "strokes": [[(42, 154), (358, 147)]]}])
+    ((mark, _),) = Overlay.of(page, [("block", (35, 140, 365, 160))], rough).symbols
+    points = np.concatenate(mark.strokes)
+    assert (np.ptp(points.real) > 300, np.ptp(points.imag) < 8) == (True, True)
+
+
+@needs_shared
+@pytest.mark.parametrize("split", ["train", "val"])
+def test_every_overlay_has_marks_whose_links_lead_somewhere(split):
+    for overlay in read_split(SHARED / "overlays/data.yaml", split):
+        marks = read_annotations(ROOT / "labels/tartu" / split / f"{overlay.image.stem}.json")
+        assert [task.id for task in marks.tasks] == [f"t{n + 1}" for n in range(len(overlay.shares))]
+        assert split == "val" or all(task.strokes for task in marks.tasks)
+        kinds = {mark.id: mark.kind for mark in marks.marks}
+        assert {kinds[unit] for task in marks.tasks for unit in task.model_extra.get("units", [])} <= {"unit"}
+
+
 def test_the_pen_is_measured():
     assert ink.pen_width(alone("secure", 0).ink) == pytest.approx(5, abs=1.5)
 
@@ -90,6 +129,9 @@ def test_synth_is_seeded_and_writes_a_data_set(project):
     assert a == b != c
     assert [len(read_split(project.root / "a", split)) for split in ("train", "val")] == [2, 1]
     assert all(item.shares for item in read_split(project.root / "a", "train"))
+    assert len(read_annotations(project.root / "a/marks/000000.json").tasks) == len(
+        read_split(project.root / "a", "train")[0].shares
+    )
     assert project.command("synth", "a")[0] == 2
 
 

@@ -1,7 +1,12 @@
+import csv
+import itertools
 import json
 import shutil
 from pathlib import Path
+from random import Random
+from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 import reportlab
@@ -9,18 +14,23 @@ import torch
 from conftest import CHAIN
 from PIL import Image
 from test_reading import textbook
+from torch.utils.data import default_convert
 
 from mtriage import Detection
 from mtriage.media import boxes, ink
 from mtriage.pack import foreign, views
+from mtriage.pack.classification import outputs_for
 from mtriage.pack.cuda import TorchNetwork
 from mtriage.pack.inference import Network
-from mtriage.pack.pack import NETWORKS, SHIPPED, Pack
+from mtriage.pack.pack import SHIPPED, Pack
+from mtriage.pack.stacking import softmax
 from mtriage.pack.ultralytics import import_ultralytics
 from mtriage.store.corrections import Correction, Corrections
-from mtriage.training import loop, networks
-from mtriage.training.material import split_overlays
+from mtriage.training import loop, strokes, weights
+from mtriage.training.objectives import Objective
+from mtriage.training.optimiser import Optimiser
 from mtriage.training.recipe import Recipe
+from mtriage.training.sampler import Sampler, split_overlays
 
 CATALOGUE = """
 format: 1
@@ -38,16 +48,19 @@ symbols:
 """
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", ["detector", "classifier", "glyphs"])
 def test_the_shipped_weights_go_into_torch_and_back_unchanged(tmp_path, name):
     """Training goes on from them, and CUDA runs them, by this road."""
     pack = Pack()
     crops = (np.random.default_rng(0).random((2, 1, 96, 96)) > 0.9).astype(np.float32)
     network = TorchNetwork(SHIPPED / f"{name}.onnx", pack.catalogue, "cpu")
-    networks.save(network.model, tmp_path / f"{name}.onnx")
-    expected = Network(SHIPPED / f"{name}.onnx")(crops)
-    assert network(crops) == pytest.approx(expected, abs=0.02)
-    assert Pack(tmp_path).network(name)(crops) == pytest.approx(expected, abs=1e-4)
+    weights.save(network.model, tmp_path / f"{name}.onnx")
+    expected, torched, saved = (
+        np.concatenate(list(one.run(images=crops).values()), axis=1)
+        for one in (Network(SHIPPED / f"{name}.onnx"), network, Network(tmp_path / f"{name}.onnx"))
+    )
+    assert torched == pytest.approx(expected, abs=0.02)
+    assert saved == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_8_bit_classifier_names_symbols_as_the_full_one_does():
@@ -56,8 +69,8 @@ def test_the_8_bit_classifier_names_symbols_as_the_full_one_does():
     crops = np.stack([views.tone(drawing) for drawing in drawings])[:, None]
     small, full = pack.network("classifier"), Network(SHIPPED / "classifier.onnx")
     assert small.path != full.path
-    chances = [torch.tensor(network(crops)[:, :-7]).softmax(dim=1) for network in (small, full)]
-    assert (chances[0] - chances[1]).abs().max(dim=1).values.mean() < 0.05
+    rounded, exact = (softmax(outputs_for(crops, network)[0]) for network in (small, full))
+    assert np.abs(rounded - exact).max(axis=1).mean() < 0.05
 
 
 def test_a_pack_for_new_symbols_is_built_resumed_and_run(project):
@@ -66,7 +79,8 @@ def test_a_pack_for_new_symbols_is_built_resumed_and_run(project):
     tent = np.where(np.abs(np.arange(99) - 49) * 2 // 4 == np.arange(99)[:, None] // 4, 0, 255)
     Image.fromarray(tent.astype(np.uint8)).save(project.root / "drawn/camp/one-1.png")
     assert project.command("synth", "pages", "--count", 5, "--catalogue", "symbols.yml")[0] == 0
-    recipe = "{output: pack, minutes: 0.05, catalogue: symbols.yml, drawn: drawn, overlays: pages}"
+    recipe = "output: pack\nminutes: 0.05\ncatalogue: symbols.yml\n"
+    recipe += "drawn: drawn\noverlays: pages\nmarks: pages/marks"
     (project.root / "recipe.yml").write_text(recipe)
 
     status, output = project.command("train", "recipe.yml", "--only", "glyphs")
@@ -75,17 +89,70 @@ def test_a_pack_for_new_symbols_is_built_resumed_and_run(project):
     status, output = project.command("train", "recipe.yml", "--minutes", 0.2)
     assert status == 0, output
     assert loop.progress_of(project.root / "pack-checkpoints/glyphs.pt") >= before > (0, 0)
+    assert Pack(project.root / "pack").reads_strokes
     assert len(list(project.root.glob("pack/*.int8.onnx"))) == 3
     assert "| glyphs |" in (project.root / "pack/MODEL_CARD.md").read_text()
 
     project.configure(CHAIN)
     shutil.copy(project.root / "pages/val/images/000001.png", project.source)
     assert project.run(f"yolo.model={project.root / 'pack'}", "yolo.confidence=0") == {"done": 1}
-    assert {found["label"] for found in project.results()["000001.png"]["detections"]} <= {
-        "camp",
-        "rally",
-        "depot",
-    }
+    found = {found["label"] for found in project.results()["000001.png"]["detections"]}
+    assert set() < found <= {"camp", "rally", "depot"}
+
+
+class Line(Objective):
+    """One weight, which each step moves towards 100."""
+
+    batch, rate = 1, 0.1
+
+    def __init__(self):
+        super().__init__()
+        self.networks, self.weight = torch.nn.ModuleDict(), torch.nn.Parameter(torch.zeros(()))
+
+    def forward(self, batch):
+        return {"distance": (self.weight - batch["target"]).abs().mean()}
+
+
+def test_training_goes_on_from_its_checkpoint(tmp_path, monkeypatch):
+    def train(until):
+        def examples(random):
+            yield {"target": 100.0}
+
+        objective = Line()
+        trainer = loop.Trainer(tmp_path, tmp_path, 0, "cpu", print)
+        trainer.train("line", objective, examples, examples, loop.Budget(10_000, until))
+        return objective.weight.item()
+
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+    first = train(until=50)
+    assert loop.progress_of(tmp_path / "line.pt") == (50, 50)
+    assert first + 0.05 < train(until=51) < first + 0.1
+    curve = list(csv.DictReader((tmp_path / "curve.csv").open()))
+    assert [row["examples"] for row in curve] == ["50", "51"]
+    assert float(curve[1]["validation_loss"]) < float(curve[0]["validation_loss"]) < 100
+
+
+@pytest.mark.parametrize("mixed", [False, True])
+def test_the_stroke_networks_learn_a_batch_and_run_the_same_in_onnx(tmp_path, monkeypatch, mixed):
+    monkeypatch.setattr(loop, "has_bfloat16", lambda device: mixed)
+    monkeypatch.setattr(strokes, "SEGMENTS_IN_A_BATCH", 1)
+    torch.manual_seed(0)
+    catalogue = Pack().catalogue
+    sampler = Sampler.load(Recipe(output="x", minutes=0), catalogue)
+    batch = default_convert(next(strokes.StrokeExamples(sampler)(Random(0))))
+    objective, trainer = strokes.StrokeObjective(catalogue), loop.Trainer(tmp_path, tmp_path, 0, "cpu", print)
+    optimiser, losses = Optimiser(objective), []
+    for _ in range(2 if mixed else 25):  # Most processors only emulate bfloat16, slowly.
+        objective.zero_grad()
+        losses.append(sum(trainer.losses(objective, batch).values()))
+        losses[-1].backward()
+        optimiser.step(2e-3)
+    assert losses[-1] < losses[0] * (1 if mixed else 0.5)
+    trainer.export(objective)
+    inputs = {name: batch[name] for name in ("nodes", "edges", "neighbours")}
+    exported = Network(tmp_path / "strokes.onnx").run(**{name: one.numpy() for name, one in inputs.items()})
+    for ours, theirs in zip(objective.networks["strokes"](**inputs), exported.values(), strict=True):
+        assert np.abs(ours.detach().numpy() - theirs).max() < 0.1
 
 
 def test_training_never_reads_val_and_keeps_overlays_apart_for_the_score(project):
@@ -136,20 +203,29 @@ def test_a_users_model_finds_the_same_as_onnx_and_as_pt_on_a_colour_photo(projec
 
 @pytest.fixture
 def reviewed(project):
-    """Three small overlays, read by the shipped pack and marked complete."""
+    """Three small overlays, read by the shipped pack. Review has put a box round each symbol's own ink."""
     project.configure(CHAIN)
-    for heading in (0, 100, 200):
-        Image.fromarray(textbook("fix", heading)).save(project.source / f"{heading}.png")
+    pictures = {f"{heading}.png": textbook("fix", heading) for heading in (0, 100, 200)}
+    for name, picture in pictures.items():
+        Image.fromarray(picture).save(project.source / name)
     project.run()
-    for result in project.results().values():
-        kept = [Detection(label="fix", score=1, box=result["detections"][0]["box"], corrected=True)]
+    project.drawn = {}
+    for name, result in project.results().items():
+        left, top, width, height = cv2.boundingRect(255 - pictures[name])
+        kept = [Detection(label="fix", score=1, box=(left, top, left + width, top + height), corrected=True)]
         Corrections(project.out).save(result["content"], Correction(kept=kept, complete=True), after=0)
+        project.drawn[name] = kept[0]
     return project
 
 
-def test_retraining_prints_before_and_after_and_writes_a_new_pack(reviewed):
+def test_retraining_scores_both_packs_against_the_corrections_and_writes_a_new_pack(reviewed):
+    corrections = Corrections(reviewed.out)
+    for result in reviewed.results().values():  # No pack can find a symbol on blank paper.
+        unseen = Detection(label="block", score=1, box=(0, 0, 20, 20), corrected=True)
+        correction = Correction(kept=[reviewed.drawn[result["id"]], unseen], complete=True)
+        corrections.save(result["content"], correction, after=1)
     status, output = reviewed.command("train", "out", "--minutes", 0.05)
-    assert (status, "Before: F1 1.000" in output, "After: F1 1.000" in output) == (0, True, True), output
+    assert (status, "Before: F1 0.667" in output, "After: F1 0.667" in output) == (0, True, True), output
     new = Pack(reviewed.out / "packs/nato-tuned-1")
     assert new.fingerprint() != Pack().fingerprint()
     assert reviewed.run(f"yolo.model={new.folder}") == {"done": 3}

@@ -2,17 +2,18 @@
 
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from mtriage import Detection, Element, Findings
 from mtriage.media import boxes, ink, tesseract
-from mtriage.pack.fusion import fuse, weigh
-from mtriage.pack.letters import Letters, read_letters
+from mtriage.pack.fusion import Evidence, decide
+from mtriage.pack.letters import WORTH_READING, Letters, cut_out, read_letters
 from mtriage.pack.pack import Pack
-from mtriage.pack.views import Pyramid
+from mtriage.pack.symbol import fields_of
+from mtriage.pack.views import Pyramid, Strokes
 
-WORTH_READING = 0.06
 WORTH_TESSERACT = 0.15
 """Below this score, no reading of its letter brings a candidate near the cut-off."""
 
@@ -22,25 +23,6 @@ def pack_at(folder: str, device: str = "cpu") -> Pack:
     return Pack(Path(folder) if folder else None, device)
 
 
-def is_hurried(candidate: Detection) -> bool:
-    return bool(candidate.evidence.get("hurried"))
-
-
-def is_for_tesseract(candidate: Detection, found: Letters) -> bool:
-    """Whether it may add something. In a hurry, only where it could change the label."""
-    if candidate.score < WORTH_TESSERACT or min(map(len, found.scores)) > 1:
-        return False
-    if not is_hurried(candidate):
-        return True
-    pack = pack_at(candidate.pack or "")
-    evidence = candidate.evidence | {"glyph": found.scores}
-    labels = {
-        weigh(evidence | {"tesseract": {letter: 1}}, pack.catalogue, pack.calibration).label
-        for letter in found.scores
-    }
-    return len(labels) > 1
-
-
 def choices(candidate: Detection) -> list[str]:
     """The letters that would tell the candidate from its look-alikes."""
     if candidate.pack is None or candidate.score < WORTH_READING:
@@ -48,22 +30,22 @@ def choices(candidate: Detection) -> list[str]:
     return list(pack_at(candidate.pack).catalogue.look_alikes(candidate.label))
 
 
-def ask_tesseract(page: Pyramid, located: dict[int, Letters]) -> dict[int, dict[str, float]]:
-    """Each candidate's best confidence in each of its letters, over four turns of each glyph."""
+def ask_tesseract(
+    page: Pyramid, pen: float, located: dict[int, tuple[Letters, Strokes]]
+) -> dict[int, dict[str, float]]:
+    """Each candidate's best confidence in each of its letters. Of a letter's four turns, one is upright."""
     owners, crops = [], []
-    for index, letters in located.items():
+    for index, (letters, strokes) in located.items():
         for box in boxes.as_boxes(letters.boxes):
             window = boxes.around(boxes.centres(box), boxes.sizes(box).clip(1) * 1.1)
-            width, height = np.ceil(boxes.sizes(window) * 64 / boxes.sizes(window).max()).astype(int).tolist()
-            crops += [
-                np.ascontiguousarray(np.rot90(page.cut(window, width, height), turn)) for turn in range(4)
-            ]
+            crop = cut_out(page, window, 64 / boxes.sizes(window).max(), strokes, pen)
+            crops += [np.ascontiguousarray(np.rot90(crop, turn)) for turn in range(4)]
             owners += [index] * 4
     opinions: dict[int, dict[str, float]] = {index: {} for index in owners}
     for index, (letter, confidence) in zip(
         owners, tesseract.read_characters(crops) if crops else [], strict=True
     ):
-        if letter in located[index].scores and confidence > opinions[index].get(letter, 0):
+        if letter in located[index][0].scores and confidence > opinions[index].get(letter, 0):
             opinions[index][letter] = confidence
     return opinions
 
@@ -77,25 +59,24 @@ def read_symbols(element: Element, device: str, with_tesseract: bool) -> Finding
         return None
     coverage = ink.coverage(element.image)
     page, pen = Pyramid(coverage), ink.pen_width(coverage)
-    located = {
-        index: read_letters(
-            page,
-            pen,
-            element.to_image(candidates[index].box),
-            letters,
-            pack_at(candidates[index].pack or "", device),
-            is_hurried(candidates[index]),
-        )
-        for index, letters in lettered.items()
+    located: dict[int, tuple[Letters, Strokes]] = {}
+    for index, letters in lettered.items():
+        box = element.to_image(candidates[index].box)
+        strokes: Strokes = []
+        pack = pack_at(candidates[index].pack or "", device)
+        located[index] = read_letters(page, pen, box, strokes, letters, pack), strokes
+    likely = {
+        index: one
+        for index, one in located.items()
+        if candidates[index].score >= WORTH_TESSERACT and min(map(len, lettered[index])) == 1
     }
-    likely = {index: found for index, found in located.items() if is_for_tesseract(candidates[index], found)}
-    opinions = ask_tesseract(page, likely) if with_tesseract else {}
-    for index, found in located.items():
+    opinions = ask_tesseract(page, pen, likely) if with_tesseract else {}
+    for index, (found, _) in located.items():
         pack = pack_at(candidates[index].pack or "")
-        evidence = candidates[index].evidence | {"glyph": found.scores}
+        evidence = cast(Evidence, candidates[index].evidence | {"glyph": found.scores})
         if index in opinions:
             evidence["tesseract"] = opinions[index]
-        verdict = fuse(evidence, pack.catalogue, pack.calibration)
+        verdict = fields_of(decide(evidence, pack.catalogue, pack.manifest), pack)
         verdict["letter_box"] = (
             element.to_source(found.boxes[0]) if verdict["letter"] and found.boxes else None
         )

@@ -35,6 +35,7 @@ class Score:
 def trunk_of(classifier: Path) -> bytes:
     model = onnx.load(classifier)
     last = next(node for node in reversed(model.graph.node) if node.op_type == "Gemm")
+    del model.graph.output[1:]
     model.graph.output[0].CopyFrom(
         onnx.helper.make_tensor_value_info(last.input[0], onnx.TensorProto.FLOAT, None)
     )

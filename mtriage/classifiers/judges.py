@@ -46,7 +46,7 @@ class Judge(ABC):
     def chances(self, logits: Array, learnt: Arrays) -> Array:
         classes, opinions = candidates(logits)
         weights = dict(zip(("margin", "bias"), learnt["scale"], strict=True))
-        judged = stacking.chance(weights, {"margin": self.margins(opinions, learnt)})
+        judged = stacking.probability(weights, {"margin": self.margins(opinions, learnt)})
         chances = np.zeros(logits.shape[1:])
         np.put_along_axis(chances, classes, judged.reshape(classes.shape), axis=1)
         return chances

@@ -24,8 +24,8 @@ def check_pack() -> Row:
     import numpy as np
 
     from mtriage.engine.pool import core_count
-    from mtriage.pack.pack import NETWORKS, Pack
-    from mtriage.pack.views import CROP_SIDE
+    from mtriage.pack.pack import Pack
+    from mtriage.pack.reading import read_page
 
     try:
         import_module("mtriage.pack.inference")
@@ -33,8 +33,7 @@ def check_pack() -> Row:
         return "broken", "Model pack", str(error)
     pack = Pack()
     pack.load()
-    for name in NETWORKS:
-        pack.network(name)(np.zeros((1, 1, CROP_SIDE, CROP_SIDE), np.float32))
+    read_page(np.pad(np.full((4, 80), 255, np.uint8), 40), pack)
     return (
         "ok",
         "Model pack",

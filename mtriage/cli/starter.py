@@ -16,8 +16,6 @@ SAMPLES = {
     "defence.png": ["guard", "block", "counterattack", "retain", "ambush"],
     "withdrawal.png": ["withdraw", "screen", "delay", "disrupt"],
 }
-SEEDS = 25, 24, 12
-"""Chosen so that each sample is plain to read."""
 
 
 def write_starter(folder: Path) -> None:
@@ -26,7 +24,7 @@ def write_starter(folder: Path) -> None:
         raise SetupError(f"{config} exists already; name another folder")
     samples.mkdir(parents=True, exist_ok=True)
     catalogue = Pack().catalogue
-    for (name, labels), seed in zip(SAMPLES.items(), SEEDS, strict=True):
+    for seed, (name, labels) in enumerate(SAMPLES.items()):
         if not (samples / name).exists():
             Image.fromarray(255 - draw_page(catalogue, Random(seed), labels, tidy=True).ink).save(
                 samples / name

@@ -43,7 +43,7 @@ def iou(first: Floats, second: Floats) -> Floats:
     return np.asarray(shared / (areas(first)[:, None] + areas(second) - shared + 1e-9))
 
 
-def clusters(boxes: Floats, scores: Floats, overlap: float, most: int = 1000) -> list[NDArray[np.intp]]:
+def nms_groups(boxes: Floats, scores: Floats, overlap: float, most: int = 1000) -> list[NDArray[np.intp]]:
     """Non-maximum suppression: for each box that is kept, its index and those that it replaces."""
     left = np.argsort(-scores, kind="stable")
     found: list[NDArray[np.intp]] = []

@@ -1,7 +1,7 @@
 """The catalogue: what each symbol of a pack is called, what it means and how it is drawn."""
 
 from functools import cached_property
-from typing import Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -10,6 +10,14 @@ Span = float | tuple[float, float, float]
 
 ORIGIN = "o"
 TWIN = "'"
+Kind = Literal["unit", "text", "line", "area", "point", "obstacle", "grid"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+"""What the ink that is no task symbol can be."""
+
+
+Sketch = Annotated[str, Field(pattern=r"^~?\d\d(( |,~?|\|~?)\d\d)*$")]
+"""Strokes on a grid of 0 to 8. A point is two digits, x then y. Commas part strokes, "~" starts a curve,
+and "|" parts the different ways of drawing it."""
 
 
 class Entry(BaseModel):
@@ -82,6 +90,9 @@ class Symbol(Entry):
     family: str | None = None
     directed: bool = False
     always_dashed: bool = False
+    """Whether dashes are part of its form, and so do not mean that it is planned."""
+    size: Span = (13, 30, 110)
+    """Its longer side on a plan, in pen widths."""
     forms: list[Form] = []
 
 
@@ -89,17 +100,39 @@ class Clutter(Entry):
     """A shape that is drawn on sheets and is no symbol. Its size is in pen widths."""
 
     size: Span
+    kind: Kind = "line"
     upright: bool = False
     weight: float = 1
     forms: list[Form] = Field(min_length=1)
 
 
+class Frame(Entry):
+    """A unit's frame. `inner` is the share of its width and height that the icon takes."""
+
+    outline: Sketch
+    aspect: Span = 1
+    inner: float = 1
+    weight: float = 1
+
+
+class Units(Entry):
+    """How units are drawn: a frame for each side, an icon for each type, and a mark for each echelon."""
+
+    size: Span
+    frames: dict[str, Frame] = Field(min_length=1)
+    types: dict[str, Sketch] = Field(min_length=1)
+    echelons: dict[str, Sketch] = Field(min_length=1)
+    weights: dict[str, float] = {}
+    """How often each type and echelon is drawn. The rest have 1."""
+
+
 class Catalogue(Entry):
     """Symbols in label order. `lettered` names the families whose letter tells them apart."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
     symbols: dict[str, Symbol] = Field(min_length=1)
     clutter: dict[str, Clutter] = {}
+    units: Units | None = None
     lettered: list[str] = []
 
     @model_validator(mode="after")
@@ -108,7 +141,7 @@ class Catalogue(Entry):
             if symbol.family in self.lettered and not self.look_alikes(label):
                 raise ValueError(f"{label} is in a lettered family in which no symbol has a letter")
             for name in (name for form in symbol.forms for name in form.near.values()):
-                if name not in self.clutter:
+                if name not in self.clutter and not (name == "unit" and self.units):
                     raise ValueError(f"{label} is drawn near {name}, which is not under clutter")
         return self
 
@@ -126,6 +159,16 @@ class Catalogue(Entry):
         """The glyph reader's classes."""
         letters = {letter for label in self.symbols for letter in self.look_alikes(label)}
         return sorted(letters, key=lambda letter: (len(letter), letter))
+
+    @cached_property
+    def segment_classes(self) -> list[str]:
+        """The stroke networks' classes."""
+        return [*self.labels, *KINDS]
+
+    def classes_of(self, network: str) -> list[str]:
+        """What one of a pack's networks tells apart, in the order of its output."""
+        named = {"detector": self.families, "glyphs": self.letters, "classifier": [*self.labels, "clutter"]}
+        return named.get(network, self.segment_classes)
 
     def family(self, label: str) -> str:
         return self.symbols[label].family or label

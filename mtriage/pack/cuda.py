@@ -1,12 +1,14 @@
-"""Runs a pack's networks on torch, for CUDA. onnxruntime's CUDA build clashes with its CPU one."""
+"""Runs convolutional networks on torch, for CUDA. onnxruntime's CUDA build clashes with its CPU one."""
 
 from pathlib import Path
+from typing import Any
 
-import numpy as np
+from numpy.typing import NDArray
 
 from mtriage.media.boxes import Floats
 from mtriage.pack.catalogue import Catalogue
 from mtriage.pack.inference import Network
+from mtriage.pack.manifest import OUTPUTS
 from mtriage.pack.ultralytics import import_ultralytics
 from mtriage.plugins.devices import require_torch_on
 
@@ -18,16 +20,24 @@ class TorchNetwork(Network):
         import_ultralytics()
         import torch
 
-        from mtriage.training import networks
+        from mtriage.pack import architectures
 
         require_torch_on(device)
         torch.backends.cudnn.allow_tf32 = False  # So that results agree with the CPU's.
-        self.model, self.device = networks.restored(path, catalogue).to(device).eval(), device
+        self.model, self.device = architectures.restored(path, catalogue).to(device).eval(), device
+        self.path = path
         self.metadata = {"names": str(getattr(self.model, "names", {}))}
 
-    def __call__(self, batch: Floats) -> Floats:
+    @property
+    def outputs(self) -> list[str]:
+        return OUTPUTS[self.path.stem]
+
+    def run(self, **inputs: NDArray[Any]) -> dict[str, Floats]:
         import torch
 
         with torch.inference_mode():
-            output = self.model(torch.from_numpy(batch).to(self.device))
-        return np.asarray((output[0] if isinstance(output, tuple) else output).cpu().numpy())
+            outputs = self.model(torch.from_numpy(inputs["images"]).to(self.device))
+        return {name: output.cpu().numpy() for name, output in zip(self.outputs, outputs, strict=False)}
+
+    def __call__(self, batch: Floats) -> Floats:
+        return self.run(images=batch)[self.outputs[0]]

@@ -130,7 +130,7 @@ class Exported(Foreign):
         found = boxes.as_boxes((found - np.tile(origin, 2)) / np.tile(scale, 2))
         classes, best = scores.argmax(axis=1), scores.max(axis=1)
         apart = found + classes[:, None] * 4.0 * max(image.shape)  # Boxes of different classes never overlap.
-        groups = boxes.clusters(apart, best, OVERLAP if self.head.per_anchor else 1, most=300)
+        groups = boxes.nms_groups(apart, best, OVERLAP if self.head.per_anchor else 1, most=300)
         found = found.clip(0, image.shape[1::-1] * 2)
         return [
             (self.network.names[classes[at]], float(best[at]), tuple(found[at].tolist())) for at, *_ in groups

@@ -1,137 +1,145 @@
-"""The meta-classifier: joins every reader's opinion of a box into one label and one score."""
+"""The meta-classifier: joins every reader's opinion of a candidate into one label and one score."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
-
-from pydantic import BaseModel, ConfigDict
+from typing import NotRequired, TypedDict
 
 from mtriage.pack import stacking
 from mtriage.pack.catalogue import Catalogue
+from mtriage.pack.manifest import Manifest
 
-Evidence = Mapping[str, Any]
-"""`detector` scores by family, `classifier` chances by label, `glyph` and `tesseract` scores by letter,
-`alone`: whether the box holds all the ink of the picture, `pens`: its longer side in pen widths, and
-`tidy`: from 0 for an overlay to 1 for a sheet that holds nothing but symbols."""
+
+class Evidence(TypedDict):
+    """What each reader said of a candidate. A detection keeps it, as `evidence`."""
+
+    detector: dict[str, float]
+    """Scores by family."""
+    classifier: dict[str, float]
+    """Probabilities by label."""
+    alone: bool
+    """Whether the candidate is all the ink of its picture."""
+    pens: int
+    """Its longer side in pen widths."""
+    strokes: NotRequired[dict[str, float]]
+    """The stroke networks' probabilities by label."""
+    agreement: NotRequired[float]
+    """The share of the cuts and scales that gave this group of strokes."""
+    density: NotRequired[float]
+    """The share of the ink in its box that is its own."""
+    tidy: NotRequired[float]
+    """With a format 1 pack: from 0 for an overlay to 1 for a sheet that holds nothing but symbols."""
+    glyph: NotRequired[dict[str, float]]
+    tesseract: NotRequired[dict[str, float]]
+    """The two letter readers' scores by letter."""
+
 
 USUAL_PENS = 30
 PRIOR_POWER = 0.5
-"""Below 1, as the generator already favours the common symbols, and the fitted score sharpens the rest."""
 LEGIBLE = 0.3
 """The glyph reader's score from which a letter counts as read."""
 UNMARKED = 0.6
 """Where no letter is seen, a member that bears none counts as if its letter had this score."""
 
 
-class Calibration(BaseModel):
-    """A pack's pack.json. `weights` are a logistic regression's, on the features of `weigh`."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    format: Literal[1] = 1
-    weights: dict[str, float] = {"bias": 0.5, "classifier": 0.8, "detector": 0.5, "alone": 1.5}
-    letter_weights: dict[str, float] = {"glyph": 1.5, "tesseract": 0.5}
-    counts: dict[str, int] = {}
-    """How often each label is on the overlays that the networks learnt from."""
-    sharpness: float = 1
-    """The power to which the odds within a family are raised."""
-    cutoff: float = 0.4
-    certain: float = 0.8
-
-
 @dataclass
-class Weighed:
+class Decision:
     label: str
     alternative: str | None
     features: dict[str, float]
-    """Of the family's being there."""
+    """Features for P(family present)."""
     odds: list[float]
-    """Of the family's members, the chosen one first."""
+    """The odds of each member of the family, the chosen one first."""
+    letter: str | None
+    """The label's letter, if it has one that was read."""
     unread: bool
-    """Whether the label has a letter, and it was not read."""
+    """Whether the label has a letter that was not read."""
+
+    def presence(self, manifest: Manifest) -> float:
+        """The probability that the candidate is a symbol of the chosen family."""
+        return float(stacking.probability(manifest.weights, self.features))
+
+    def share(self, sharpness: float) -> float:
+        """The probability of the label, given the family. It is sharpened only if no letter is missing."""
+        power = 1 if self.unread else sharpness
+        return 1 / math.fsum((odds / self.odds[0]) ** power for odds in self.odds)
+
+    def score(self, manifest: Manifest) -> float:
+        return round(self.presence(manifest) * self.share(manifest.sharpness), 4)
 
 
-def with_priors(chances: dict[str, float], counts: dict[str, int], tidy: float) -> dict[str, float]:
-    """The classifier saw rare symbols about as often as common ones. An overlay does not hold them so."""
+def with_priors(evidence: Evidence, counts: dict[str, int]) -> dict[str, float]:
+    """The classifier's probabilities under the label priors of a format 1 pack. Later packs have none."""
+    probabilities, power = (
+        evidence["classifier"],
+        PRIOR_POWER * (1 - max(evidence.get("tidy", 1), evidence["alone"])),
+    )
     usual = sum(count**2 for count in counts.values()) / max(sum(counts.values()), 1) + 2
-    raised = {
-        label: chance * ((counts.get(label, 0) + 2) / usual) ** (PRIOR_POWER * (1 - tidy))
-        for label, chance in chances.items()
-    }
-    total = sum(raised.values()) + max(1 - sum(chances.values()), 0)
-    return {label: chance / total for label, chance in raised.items()}
+    raised = {label: p * ((counts.get(label, 0) + 2) / usual) ** power for label, p in probabilities.items()}
+    total = sum(raised.values()) + max(1 - sum(probabilities.values()), 0)
+    return {label: p / total for label, p in raised.items()}
 
 
-def weigh(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) -> Weighed:
-    """Choose the label. The networks choose the family; letters only choose within it."""
-    tidy = max(evidence.get("tidy", 0), evidence["alone"])
-    chances = with_priors(evidence["classifier"], calibration.counts, tidy)
-    detector: dict[str, float] = evidence["detector"]
+def by_family(probabilities: dict[str, float], catalogue: Catalogue) -> dict[str, float]:
     families: dict[str, float] = {}
-    for label, chance in chances.items():
-        families[catalogue.family(label)] = families.get(catalogue.family(label), 0) + chance
-    ranked = sorted(families, key=lambda name: -families[name] * (detector.get(name, 0) + 0.02) ** 0.5)
-    family = ranked[0]
+    for label, probability in probabilities.items():
+        families[catalogue.family(label)] = families.get(catalogue.family(label), 0) + probability
+    return families
+
+
+def features_of(evidence: Evidence, classifier: float, detector: float, strokes: float) -> dict[str, float]:
+    """The last three are each network's probability of the chosen family."""
+    alone, size = float(evidence["alone"]), math.log(evidence["pens"] / USUAL_PENS)
+    features = {
+        "classifier": stacking.logit(classifier),
+        "detector": stacking.logit(detector),
+        "alone": alone,
+    }
+    if "strokes" in evidence:
+        # The detector looks only for compact symbols, so its silence says nothing of a long one.
+        features["detector"] = (features["detector"] - stacking.logit(0.1)) * stacking.sigmoid(
+            4 * (0.4 - size)
+        )
+        features |= {"strokes": stacking.logit(strokes), "agreement": min(evidence["agreement"], 1)}
+        features |= {"density": evidence["density"], "size": size * (1 - alone)}
+        return features | {"classifier_alone": features["classifier"] * alone}
+    # Stray lines make large shapes more readily than small ones. A picture of one symbol has none.
+    features["size"] = max(size - 1.5 * alone, -0.5)
+    return features | {f"{name}_alone": features[name] * alone for name in ("classifier", "detector")}
+
+
+def decide(evidence: Evidence, catalogue: Catalogue, manifest: Manifest) -> Decision:
+    """Choose the label. The networks choose the family; letters only choose within it."""
+    probabilities, strokes = with_priors(evidence, manifest.counts), evidence.get("strokes", {})
+    families, stroked, detected = (
+        by_family(probabilities, catalogue),
+        by_family(strokes, catalogue),
+        evidence["detector"],
+    )
+    family = max(families, key=lambda f: families[f] * (detected.get(f, 0) + stroked.get(f, 0) + 0.02) ** 0.5)
 
     members = [label for label in catalogue.labels if catalogue.family(label) == family]
-    odds = {label: chances.get(label, 0) / families[family] + 0.01 for label in members}
+    odds = {label: probabilities.get(label, 0) / families[family] + 0.01 for label in members}
+    for label in members if family in stroked else []:
+        odds[label] *= (strokes.get(label, 0) / stroked[family] + 0.05) ** 0.5
     glyphs, tesseract = evidence.get("glyph", {}), evidence.get("tesseract", {})
     unmarked = UNMARKED * (1 - max(glyphs.values(), default=0)) ** 2
     for label in members if glyphs or tesseract else []:
-        letter = catalogue.symbols[label].letter
+        letter = catalogue.symbols[label].letter or ""
         seen = glyphs.get(letter, 0) + 0.04 if letter else unmarked + 0.001
-        odds[label] *= seen ** calibration.letter_weights["glyph"]
-        odds[label] *= math.exp(tesseract.get(letter, 0) * calibration.letter_weights["tesseract"])
+        odds[label] *= seen ** manifest.letter_weights["glyph"]
+        odds[label] *= math.exp(tesseract.get(letter, 0) * manifest.letter_weights["tesseract"])
     label, *others = sorted(odds, key=lambda name: -odds[name])
 
     rivals = {other: families[family] * odds[other] / sum(odds.values()) for other in others}
-    rivals |= {other: chance for other, chance in chances.items() if other not in odds}
+    rivals |= {other: probability for other, probability in probabilities.items() if other not in odds}
     rival = max(rivals, key=lambda name: rivals[name], default=None)
-    features = {
-        "classifier": stacking.logit(families[family]),
-        "detector": stacking.logit(detector.get(family, 0)),
-        "alone": float(evidence["alone"]),
-        # Stray lines make large shapes more readily than small ones. A picture of one symbol has none.
-        "size": max(math.log(evidence.get("pens", USUAL_PENS) / USUAL_PENS) - 1.5 * evidence["alone"], -0.5),
-    }
-    # A symbol that fills its picture is easy to find, so the two networks count differently there.
-    features |= {f"{name}_alone": features[name] * evidence["alone"] for name in ("classifier", "detector")}
-    letter = catalogue.symbols[label].letter
-    read = letter in glyphs and glyphs[letter] >= max(LEGIBLE, *glyphs.values())
-    return Weighed(
+    own = catalogue.symbols[label].letter
+    read = own in glyphs and glyphs[own] >= max(LEGIBLE, *glyphs.values())
+    return Decision(
         label,
         rival if rival and rivals[rival] > 0.15 else None,
-        features,
+        features_of(evidence, families[family], detected.get(family, 0), stroked.get(family, 0)),
         [odds[name] for name in (label, *others)],
-        unread=letter is not None and not read,
+        own if read else None,
+        unread=own is not None and not read,
     )
-
-
-def presence(weighed: Weighed, calibration: Calibration) -> float:
-    """The chance that the box holds a symbol of the chosen family."""
-    return float(stacking.chance(calibration.weights, weighed.features))
-
-
-def share(weighed: Weighed, sharpness: float) -> float:
-    """The chance of the label, given the family. It is sharpened only if no letter is missing."""
-    power = 1 if weighed.unread else sharpness
-    return 1 / math.fsum((odds / weighed.odds[0]) ** power for odds in weighed.odds)
-
-
-def score(weighed: Weighed, calibration: Calibration) -> float:
-    return presence(weighed, calibration) * share(weighed, calibration.sharpness)
-
-
-def fuse(evidence: Evidence, catalogue: Catalogue, calibration: Calibration) -> dict[str, Any]:
-    """The fields of a Detection that follow from its evidence."""
-    weighed = weigh(evidence, catalogue, calibration)
-    symbol, chance = catalogue.symbols[weighed.label], round(score(weighed, calibration), 4)
-    return {
-        "label": weighed.label,
-        "score": chance,
-        "uncertain": chance < calibration.certain,
-        "alternative": weighed.alternative,
-        "meaning": symbol.meaning,
-        "letter": None if weighed.unread else symbol.letter,
-    }

@@ -5,9 +5,11 @@ import os
 import sys
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from mtriage.errors import SetupError
 from mtriage.media import boxes
@@ -70,6 +72,14 @@ class Network:
     def __call__(self, batch: Floats) -> Floats:
         return np.asarray(self.session.run(None, {self.input.name: batch})[0])
 
+    @property
+    def outputs(self) -> list[str]:
+        return [output.name for output in self.session.get_outputs()]
+
+    def run(self, **inputs: NDArray[Any]) -> dict[str, Floats]:
+        """Every output, by name."""
+        return dict(zip(self.outputs, self.session.run(None, inputs), strict=True))
+
     @cached_property
     def metadata(self) -> dict[str, str]:
         return dict(self.session.get_modelmeta().custom_metadata_map)
@@ -82,6 +92,11 @@ class Network:
     @property
     def classes(self) -> int:
         return len(self.names)
+
+    @property
+    def class_count(self) -> int:
+        """The classes of a YOLO network, or else the width of the first output."""
+        return self.classes if "names" in self.metadata else int(self.session.get_outputs()[0].shape[-1])
 
     def detect(self, image: Floats, floor: float) -> tuple[Floats, Floats]:
         """A YOLO network's boxes and per-class scores for one image, channels first."""

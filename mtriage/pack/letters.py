@@ -6,17 +6,22 @@ import numpy as np
 
 from mtriage.media import boxes
 from mtriage.media.boxes import Box, Floats
+from mtriage.media.ink import Pixels
 from mtriage.pack import views
 from mtriage.pack.pack import Pack
 from mtriage.pack.proposals import scan
-from mtriage.pack.views import Pyramid
+from mtriage.pack.views import Pyramid, Strokes
 
 SIDES = 100, 170, 290, 490
 """The sizes at which a symbol is searched, since its letter is from 3% to 35% of it."""
 WORD_SIDES = 110, 220
+PENS, WORD_PENS = (1.5, 2.8), (0.7, 1.3)
+"""The widths in pixels to which the pen is scaled, when a symbol is searched in its own ink alone."""
+LARGEST = 600
 MARGIN = 0.12
 FLOOR = 0.04
-PLAIN = 0.5
+WORTH_READING = 0.06
+"""The score below which a candidate's letter is not read."""
 NARROWEST_LETTER_IN_PENS = 3
 
 
@@ -28,10 +33,29 @@ class Letters:
     scores: dict[str, float]
 
 
+def sizes_to_search(side: float, pen: float, is_word: bool, masked: bool) -> list[float]:
+    """The longer side, in pixels, at which the symbol is shown to the glyph reader each time."""
+    if masked:  # Writing is a few pens high, however large the symbol is.
+        return sorted({min(side * width / pen, LARGEST) for width in (WORD_PENS if is_word else PENS)})
+    first, *others = WORD_SIDES if is_word else SIDES
+    largest = views.LETTER_SIZES[1] * 0.6 * side / (pen * NARROWEST_LETTER_IN_PENS)
+    return [first, *(size for size in others if size <= largest)]
+
+
+def cut_out(page: Pyramid, window: Floats, scale: float, strokes: Strokes, pen: float) -> Pixels:
+    """The window, magnified. If the symbol's strokes are known, all other ink is left out."""
+    width, height = np.ceil(boxes.sizes(window) * scale).astype(int).clip(1).tolist()
+    crop = page.cut(window, width, height)
+    return (
+        (crop * page.own_ink(window, width, height, strokes, 1.3 * pen)).astype(np.uint8)
+        if len(strokes)
+        else crop
+    )
+
+
 def read_letters(
-    page: Pyramid, pen: float, symbol: Box, choices: list[str], pack: Pack, hurried: bool = False
+    page: Pyramid, pen: float, symbol: Box, strokes: Strokes, choices: list[str], pack: Pack
 ) -> Letters:
-    """In a hurry it leaves out the mirror image, and the larger sizes once a letter is plain."""
     reader, box = pack.network("glyphs"), np.array(symbol, np.float32)
     side = max(float(boxes.sizes(box).max()), 1)
     window = boxes.around(boxes.centres(box), boxes.sizes(box) + 2 * MARGIN * side)
@@ -39,22 +63,17 @@ def read_letters(
     found: list[Floats] = []
     scores: list[Floats] = []
     is_word = min(map(len, choices)) > 1
-    for size in WORD_SIDES if is_word else SIDES:
-        if found and pen * size / side * NARROWEST_LETTER_IN_PENS > views.LETTER_SIZES[1] * 0.6:
-            break
-        if hurried and any(seen.max(initial=0) > PLAIN for seen in scores):
-            break
-        width, height = np.ceil(boxes.sizes(window) * size / side).astype(int).clip(1).tolist()
-        crop, step = page.cut(window, width, height), np.tile(boxes.sizes(window) / (width, height), 2)
-        mirrored = [] if hurried else [(crop.T, [1, 0, 3, 2])]  # The film may lie face down.
-        for view, edges in ((crop, [0, 1, 2, 3]), *mirrored):
+    for size in sizes_to_search(side, pen, is_word, len(strokes) > 0):
+        crop = cut_out(page, window, size / side, strokes, pen)
+        step = np.tile(boxes.sizes(window) / crop.shape[::-1], 2)
+        for view, edges in ((crop, [0, 1, 2, 3]), (crop.T, [1, 0, 3, 2])):  # The film may lie face down.
             view_boxes, view_scores = scan(np.ascontiguousarray(view), reader, FLOOR)
-            found.append(view_boxes[:, edges] * step + np.tile(window[:2], 2))
+            found.append(boxes.as_boxes(view_boxes[:, edges] * step + np.tile(window[:2], 2)))
             scores.append(view_scores[:, columns])
     every_box, every_score = boxes.as_boxes(np.concatenate(found)), np.concatenate(scores)
-    groups = boxes.clusters(every_box, every_score.max(axis=1), 0.3, most=1 if is_word else 2)
+    groups = boxes.nms_groups(every_box, every_score.max(axis=1), 0.3, most=1 if is_word else 2)
     opinions = [every_score[group].max(axis=0) for group in groups]
-    # Two arms bear the same letter: the chance that either is this one, the clearer counting more.
+    # Two arms bear the same letter: the probability that either is this one, the clearer counting more.
     joined = 1 - np.prod(
         [1 - opinion * weight for opinion, weight in zip(opinions, (1, 0.7), strict=False)], axis=0
     )

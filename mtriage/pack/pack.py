@@ -1,4 +1,4 @@
-"""A model pack: a folder with a catalogue, three networks and the weights of the final score."""
+"""A model pack: a folder with a catalogue, its networks and the weights of the final score."""
 
 import zlib
 from functools import cached_property, lru_cache
@@ -11,15 +11,15 @@ from pydantic import ValidationError
 from mtriage.config.document import Document
 from mtriage.errors import SetupError
 from mtriage.pack.catalogue import Catalogue
+from mtriage.pack.manifest import Manifest, quantised_copy
 
 if TYPE_CHECKING:  # These load numpy, which a search does without.
-    from mtriage.pack.fusion import Calibration
+    from mtriage.media.boxes import Floats
     from mtriage.pack.inference import Network
 
 SHIPPED = Path(__file__).parent / "nato"
 CATALOGUE = "catalogue.yml"
-CALIBRATION = "pack.json"
-NETWORKS = "detector", "classifier", "glyphs"
+MANIFEST = "pack.json"
 
 
 @lru_cache(maxsize=4)
@@ -32,11 +32,6 @@ def read_catalogue(path: Path) -> Catalogue:
         return parsed(path.read_bytes())
     except (OSError, yaml.YAMLError, ValidationError):
         return Document.read(path).check(Catalogue)
-
-
-def quantised_copy(weights: Path) -> Path:
-    """Where a network's 8-bit copy is, if it has one."""
-    return weights.with_suffix(".int8.onnx")
 
 
 class Pack:
@@ -56,36 +51,74 @@ class Pack:
         return read_catalogue(self.folder / CATALOGUE)
 
     @cached_property
-    def calibration(self) -> "Calibration":
-        from mtriage.pack.fusion import Calibration
+    def manifest(self) -> Manifest:
+        return Document.read(self.folder / MANIFEST).check(Manifest)
 
-        return Document.read(self.folder / CALIBRATION).check(Calibration)
+    @cached_property
+    def membership(self) -> "Floats":
+        """Shape (labels, families): 1 where a label is of a family."""
+        import numpy as np
+
+        families = [self.catalogue.family(label) for label in self.catalogue.labels]
+        return np.asarray(np.equal.outer(families, self.catalogue.families), np.float32)
+
+    @property
+    def listed(self) -> list[str]:
+        """The names of its networks. A pack with no lettered family has no glyph reader."""
+        return list(self.manifest.networks) or [
+            "detector",
+            "classifier",
+            *["glyphs"] * bool(self.catalogue.letters),
+        ]
+
+    @property
+    def reads_strokes(self) -> bool:
+        return "strokes" in self.listed
 
     def network(self, name: str) -> "Network":
+        if name not in self.networks:
+            self.networks[name] = self.open(name)
+        return self.networks[name]
+
+    def open(self, name: str) -> "Network":
         from mtriage.pack.cuda import TorchNetwork
         from mtriage.pack.inference import Network
 
-        if name not in self.networks:
-            path = self.folder / f"{name}.onnx"
-            if self.device == "cpu":
-                self.networks[name] = Network(copy if (copy := quantised_copy(path)).exists() else path)
-            else:
-                self.networks[name] = TorchNetwork(path, self.catalogue, self.device)
-        return self.networks[name]
+        path = self.folder / f"{name}.onnx"
+        # The stroke networks are too small to gain from a GPU.
+        if self.device != "cpu" and name not in ("strokes", "groups"):
+            return TorchNetwork(path, self.catalogue, self.device)
+        network = Network(copy if (copy := quantised_copy(path)).exists() else path)
+        listed = {str(key): outputs for key, outputs in self.manifest.networks.items()}.get(
+            name, network.outputs
+        )
+        if network.outputs != listed:
+            raise SetupError(
+                f"{network.path} has the outputs {network.outputs}, and {MANIFEST} lists {listed}"
+            )
+        # The one output of a format 1 classifier also holds the 7 numbers of the box, heading and dashes.
+        classes = network.class_count - 7 * (name == "classifier" and len(listed) == 1)
+        if classes != (expected := len(self.catalogue.classes_of(name))):
+            raise SetupError(f"{network.path} knows {classes} classes, and {CATALOGUE} calls for {expected}")
+        return network
 
-    def load(self, *networks: str) -> None:
-        """Read these parts now, so that a damaged pack stops the run and does not fail each element."""
-        _ = self.catalogue, self.calibration, [self.network(name) for name in networks]
+    def load(self) -> None:
+        """Open the networks now, so that a damaged pack stops the run and does not fail each element."""
+        for name in self.listed:
+            if name != "glyphs":
+                self.network(name)
 
     def files(self) -> list[Path]:
-        """What reading depends on. A pack with no lettered family has no glyph reader."""
-        required = [
-            self.folder / name for name in (CALIBRATION, CATALOGUE, "detector.onnx", "classifier.onnx")
-        ]
-        for path in required:
-            if not path.is_file():
-                raise SetupError(f"{self.folder} is not a model pack: it has no {path.name}")
-        return [*required, *self.folder.glob("glyphs.onnx"), *sorted(self.folder.glob("*.int8.onnx"))]
+        """What reading depends on."""
+
+        def present(name: str) -> Path:
+            if not (self.folder / name).is_file():
+                raise SetupError(f"{self.folder} is not a model pack: it has no {name}")
+            return self.folder / name
+
+        described = [present(MANIFEST), present(CATALOGUE)]
+        weights = [present(f"{name}.onnx") for name in self.listed]
+        return [*described, *weights, *(copy for copy in map(quantised_copy, weights) if copy.exists())]
 
     def fingerprint(self) -> str:
         """Checksums, since hashing the weights would add a tenth of a second to each run."""

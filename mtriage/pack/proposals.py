@@ -1,4 +1,4 @@
-"""The first stage: runs the detector over the inked parts of a page, at every scale that matters."""
+"""Runs the detector over the inked parts of a page."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -21,6 +21,9 @@ USUAL_SIDE = 1500
 LARGEST_SIDE = 6000
 CELL = 32
 LARGEST_TILE = 1536
+COMPACT_DETAIL, COMPACT_FLOOR = 1.15, 0.04
+COMPACT_STROKES = 2
+"""Compact symbols are sought only where the ink is as dense as this many strokes across a cell."""
 
 
 def finest_scale(coverage: Pixels, pen: float) -> float:
@@ -77,10 +80,28 @@ def scan(level: Pixels, network: "Network", floor: float, least: float = 0) -> t
     return np.concatenate(found), np.concatenate(scores)
 
 
+def propose_compact(coverage: Pixels, pen: float, detector: "Network", most: int) -> tuple[Floats, Floats]:
+    """Boxes of small symbols, best first, with a score for every family. It looks only where ink is dense."""
+    scale = finest_scale(coverage, pen) * COMPACT_DETAIL
+    level = ink.resize(coverage, scale)
+    found, scores = scan(level, detector, COMPACT_FLOOR, COMPACT_STROKES * pen * scale / CELL)
+    found = found * np.tile(np.divide(coverage.shape, level.shape)[::-1], 2).astype(np.float32)
+    return merge(found, scores, most)
+
+
+def merge(found: Floats, scores: Floats, most: int) -> tuple[Floats, Floats]:
+    """Weighted NMS: the mean box and the best scores of each group."""
+    strength = scores.max(axis=1)
+    groups = boxes.nms_groups(found, strength, 0.55, most)
+    merged = [np.average(found[group], axis=0, weights=strength[group] ** 2) for group in groups]
+    best = [scores[group].max(axis=0) for group in groups]
+    return boxes.as_boxes(merged), np.array(best, np.float32).reshape(-1, scores.shape[1])
+
+
 def propose(
     coverage: Pixels, pen: float, detector: "Network", most: int, floor: float, detail: float, strokes: float
 ) -> tuple[Floats, Floats]:
-    """Boxes that may hold a symbol, best first, each with a score for every family."""
+    """Boxes of every size, best first, each with a score for every family."""
     found: list[Floats] = []
     scores: list[Floats] = []
     finest = finest_scale(coverage, pen) * detail
@@ -96,11 +117,8 @@ def propose(
         found.append(level_boxes[fits] * ratio)
         scores.append(level_scores[fits])
     every_box, every_score = np.concatenate(found), np.concatenate(scores)
-    strength = every_score.max(axis=1)
     sheets = max(1, coverage.size * finest**2 / USUAL_SIDE**2)
-    groups = boxes.clusters(every_box, strength, 0.55, round(most * sheets))
-    merged = [np.average(every_box[group], axis=0, weights=strength[group] ** 2) for group in groups]
-    best = [every_score[group].max(axis=0) for group in groups]
+    merged, best = map(list, merge(every_box, every_score, round(most * sheets)))
     if np.diff(extent := ink.extent(coverage), axis=0).max() * finest > views.SYMBOL_SIZES[0]:
         # All the ink together: the picture may be of one symbol, too long or too plain for the detector.
         whole = boxes.as_boxes(extent)

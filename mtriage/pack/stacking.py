@@ -1,4 +1,4 @@
-"""Joins several readers' opinions of a candidate into the chance that it is right."""
+"""Joins several readers' opinions of a candidate into the probability that it is right."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,15 +9,24 @@ Weights = dict[str, float]
 """A logistic regression's: one for each opinion, and "bias"."""
 
 
-def logit(chance: Any) -> Any:
-    chance = np.clip(chance, 0.003, 0.997)
-    return np.log(chance / (1 - chance))
+def logit(probability: Any) -> Any:
+    probability = np.clip(probability, 0.003, 0.997)
+    return np.log(probability / (1 - probability))
 
 
-def chance(weights: Mapping[str, float], opinions: Mapping[str, Any]) -> Any:
+def sigmoid(logits: Any) -> Any:
+    return (1 + np.tanh(logits / 2)) / 2
+
+
+def softmax(logits: Any) -> Any:
+    """Over the last axis."""
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return powers / powers.sum(axis=-1, keepdims=True)
+
+
+def probability(weights: Mapping[str, float], opinions: Mapping[str, Any]) -> Any:
     """Each opinion is a number, or an array of one for each candidate."""
-    total = sum(weight * opinions.get(name, name == "bias") for name, weight in weights.items())
-    return (1 + np.tanh(total / 2)) / 2
+    return sigmoid(sum(weight * opinions.get(name, name == "bias") for name, weight in weights.items()))
 
 
 def fit(opinions: Mapping[str, Any], right: Sequence[bool]) -> Weights:

@@ -1,5 +1,7 @@
 """What the networks see. Training and inference both cut their inputs here."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -7,6 +9,10 @@ from mtriage.media import boxes, ink
 from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
 
+Strokes = Floats | Sequence[Floats]
+"""Polylines, each of shape (points, 2), in the page's pixels."""
+
+FADED = 0.36
 OVERSAMPLING = 3
 CROP_SIDE = 96
 CROP_MARGIN = 0.14
@@ -74,6 +80,20 @@ class Pyramid:
         )
         return cv2.resize(large, (width, height), interpolation=cv2.INTER_AREA)
 
-    def crops(self, windows: Floats) -> Floats:
-        """The classifier's input, of shape (n, 1, CROP_SIDE, CROP_SIDE)."""
-        return np.stack([tone(self.cut(window, CROP_SIDE, CROP_SIDE)) for window in windows])[:, None]
+    def own_ink(self, window: Floats, width: int, height: int, strokes: Strokes, pen: float) -> Floats:
+        """Shape (height, width): 1 on and beside these strokes, and 0 elsewhere in the window."""
+        scale = 2 * np.array((width, height)) / boxes.sizes(window)
+        lines = [((stroke - window[:2]) * scale * 16 - 8).astype(np.int32) for stroke in strokes]
+        mask = np.zeros((2 * height, 2 * width), np.uint8)
+        cv2.polylines(mask, lines, False, (255,), max(3, round(2 * pen * scale.mean())), cv2.LINE_8, 4)
+        return cv2.resize(mask, (width, height), interpolation=cv2.INTER_AREA) * np.float32(1 / 255)
+
+    def crops(self, windows: Floats, strokes: Sequence[Strokes] | None = None, pen: float = 1) -> Floats:
+        """The classifier's input, of shape (n, 1, CROP_SIDE, CROP_SIDE).
+
+        Given each candidate's strokes, the ink that is not its own is faded.
+        """
+        crops = np.stack([tone(self.cut(window, CROP_SIDE, CROP_SIDE)) for window in windows])
+        for crop, window, own in zip(crops, windows, strokes or (), strict=False):
+            crop *= FADED + (1 - FADED) * self.own_ink(window, CROP_SIDE, CROP_SIDE, own, pen)
+        return crops[:, None]

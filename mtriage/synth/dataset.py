@@ -12,22 +12,26 @@ from mtriage.errors import SetupError
 from mtriage.media import ink
 from mtriage.media.ink import Pixels
 from mtriage.pack.catalogue import Catalogue
-from mtriage.synth.scenes import Scene
+from mtriage.synth.annotations import annotations_of
+from mtriage.synth.plans import Plan
 from mtriage.synth.sheet import Sheet
 
 WIDTH, HEIGHT = 2000, 1400
 THUMBNAIL_SCALE = 0.25
 CONTACT_COLUMNS, CONTACT_ROWS = 4, 4
 VAL_EVERY = 5
+MARKS = "marks"
 
 
 def draw_page(catalogue: Catalogue, random: Random, labels: list[str], tidy: bool = False) -> Sheet:
-    scene = Scene(
+    """A whole plan. On a tidy one the symbols are large and lie apart."""
+    plan = Plan(
         catalogue, random, Sheet(np.zeros((HEIGHT, WIDTH), np.uint8)), 5 if tidy else random.uniform(3, 7)
     )
+    plan.add_margins()
     if tidy:
-        return scene.fill(labels, (260, 430), crowding=0.1, clutter=7)
-    return scene.fill(labels, (70, 600), random.uniform(0.2, 1), random.randint(5, 20))
+        return plan.fill(labels, (260, 430), crowding=0.1, clutter=7)
+    return plan.compose(labels, random.uniform(0.2, 1), random.randint(5, 20))
 
 
 def thumbnail(sheet: Sheet) -> Pixels:
@@ -44,7 +48,7 @@ def as_png(picture: Pixels) -> bytes:
 
 
 def draw_samples(catalogue: Catalogue, count: int, seed: int, contact_sheet: Path) -> Iterator[Sample]:
-    """The contact sheet is written after the last."""
+    """The contact sheet is written after the last. The folder `marks` beside it gets every outline."""
     drawable = [label for label, symbol in catalogue.symbols.items() if symbol.forms]
     if not drawable:
         raise SetupError("no symbol of the catalogue has a form to draw")
@@ -57,6 +61,9 @@ def draw_samples(catalogue: Catalogue, count: int, seed: int, contact_sheet: Pat
         boxes = [
             (mark.label, tuple(np.clip(mark.box, 0, (WIDTH, HEIGHT) * 2).tolist())) for mark in sheet.marks
         ]
+        marks = contact_sheet.with_name(MARKS) / f"{number:06}.json"
+        marks.parent.mkdir(parents=True, exist_ok=True)
+        marks.write_text(annotations_of(sheet).model_dump_json(exclude_defaults=True), "utf-8")
         split = "val" if number % VAL_EVERY == 1 else "train"
         yield Sample(f"{number:06}.png", as_png(255 - sheet.ink), WIDTH, HEIGHT, boxes, split)
     thumbnails += [np.full_like(thumbnails[0], 255)] * (-len(thumbnails) % CONTACT_COLUMNS)

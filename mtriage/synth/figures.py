@@ -12,20 +12,23 @@ from mtriage.synth.strokes import Path, Warp, compass, locate, path
 
 LIFTED_SHARE = 0.1
 """Of long strokes, those where the pen was lifted or ran dry for a stretch."""
+RETRACED_SHARE = 0.04
 NARROWEST_SHAFT_IN_PENS = 1.6
 """Nobody draws a hollow arrow so narrow that it clogs."""
 
 
 @dataclass
 class Figure:
-    """Strokes centred on the origin, in pixels. `letters`, and words, are also among the strokes."""
+    """Strokes centred on the origin, in pixels. `letters` are among the strokes, and `words` are not."""
 
     strokes: list[Path]
     letters: list[list[Path]] = field(default_factory=list)
     points: dict[str, complex] = field(default_factory=dict)
     heading: float | None = None
-    dashed: bool = False
+    dashed: bool | None = False
     near: dict[str, str] = field(default_factory=dict)
+    words: list[tuple[str, list[Path]]] = field(default_factory=list)
+    """The text and strokes of each name that is written on it."""
 
     def turned(self, degrees: float) -> "Figure":
         turn = compass(degrees + 90)
@@ -33,6 +36,7 @@ class Figure:
             self,
             strokes=[stroke * turn for stroke in self.strokes],
             letters=[[stroke * turn for stroke in letter] for letter in self.letters],
+            words=[(text, [stroke * turn for stroke in strokes]) for text, strokes in self.words],
             points={name: point * turn for name, point in self.points.items()},
             heading=None if self.heading is None else (self.heading + degrees) % 360,
         )
@@ -56,12 +60,15 @@ class Hand:
 
     def __init__(self, random: Random | None, size: float, pen: float, dashed: bool = False) -> None:
         self.random, self.size, self.pen, self.dashed = random, size, pen, dashed
-        self.head = min(max(pen * self.pick(2.6, 4.2, 8), size * self.pick(0.02, 0.09, 0.2)), size * 0.26)
+        self.head = min(max(pen * self.pick(2.6, 4.2, 8), size * self.pick(0, 0.08, 0.2)), size * 0.26)
         self.head_spread = self.pick(22, 35, 52)
-        self.closes_heads = self.happens(0.22)
-        self.height = min(max(pen * self.pick(4.3, 6.5, 10), size * self.pick(0.02, 0.12, 0.28)), size * 0.33)
-        self.period = max(pen * self.pick(3.6, 5.5, 10), size * self.pick(0.03, 0.1, 0.2), 18)
-        self.duty = self.pick(0.5, 0.66, 0.8) - (0.7 * pen - geometry.STEP) / self.period
+        self.closes_heads = self.happens(0.2)
+        self.fills_heads = self.closes_heads and self.happens(0.35)
+        height = max(pen * self.pick(4, 6.2, 10), min(size * self.pick(0, 0.11, 0.28), 18 * pen))
+        self.height = min(height, size * 0.33)
+        period = max(pen * self.pick(3.4, 5.5, 10), size * self.pick(0.01, 0.08, 0.2), 14)
+        self.period = min(period, pen * self.pick(6, 14, 30))
+        self.duty = self.pick(0.4, 0.64, 0.8) - (0.7 * pen - geometry.STEP) / self.period
         self.flare = self.pick(0.8, 1.1, 2.1)
 
     def quantile(self) -> float:
@@ -135,8 +142,12 @@ class Hand:
         if kind == "slash":
             outer = max(left, right, key=lambda arm: abs(end + arm))
             return [path([end + outer * 1.2, end - outer * self.pick(0.3, 1, 1.3)])]
+        end += along * self.pen * self.pick(-0.5, 0, 1.8)
         barbs = [end + left, end, end + right]
-        return [path([*barbs, barbs[0]] if self.closes_heads else barbs)]
+        filling = [
+            path([end, end + left + (right - left) * share / 6]) for share in range(6 * self.fills_heads)
+        ]
+        return [path([*barbs, barbs[0]] if self.closes_heads else barbs), *filling]
 
     def writing_direction(self, along: complex) -> complex:
         if self.random is None:
@@ -145,13 +156,13 @@ class Hand:
             return writing.slant(self.random)
         return along * self.random.choice([1, 1, -1, -1, 1j, -1j]) * writing.slant(self.random)
 
-    def text(self, line: Path, text: str, tallest: float) -> list[Path]:
+    def text(self, line: Path, text: str, tallest: float) -> tuple[str, list[Path]]:
         words = writing.invent(text, self.random) if self.random else text
         room = float(geometry.lengths(line)[-1])
         height = min(self.pick(1, 1.3, 2) * self.height, room / len(words), tallest)
         here, along = locate(line, self.pick(0.4, 0.5, 0.62))
         along = -along if along.real < 0 and not self.happens(0.2) else along
-        return writing.word(words, here, along, max(height, self.pen * 2.8), self.random)
+        return words, writing.word(words, here, along, max(height, self.pen * 2.8), self.random)
 
     def letter(self, line: Path, share: float, character: str) -> tuple[complex, list[Path]]:
         here, along = locate(line, share)
@@ -198,6 +209,7 @@ class Hand:
         """Add heads, letters and words, then cut the dashes and the gaps that letters stand in."""
         solid: list[Path] = []
         letters: list[list[Path]] = []
+        words: list[tuple[str, list[Path]]] = []
         gaps: list[complex] = []
         body = [(tick, False) for tick in ticks]
         sides = [line[0] for stroke, line in lines if stroke.beside]
@@ -208,8 +220,10 @@ class Hand:
         for stroke, line in lines:
             if stroke.head:
                 solid += self.tip(line, stroke.head)
-            if stroke.write and (stroke.write == letter or shaft > 3.5 * self.pen):
-                letters.append(self.text(line, stroke.write, tallest))
+            if stroke.write and stroke.write == letter:
+                letters.append(self.text(line, stroke.write, tallest)[1])
+            elif stroke.write and shaft > 3.5 * self.pen:
+                words.append(self.text(line, stroke.write, tallest))
             if stroke.letter is not None and letter:
                 here, strokes = self.letter(line, self.draw(stroke.letter), letter)
                 letters.append(strokes)
@@ -233,13 +247,16 @@ class Hand:
                     d for p in parts for d in geometry.dashes(p, self.period, self.duty, self.pick(0, 3, 6))
                 ]
             drawn += parts
+            if not dashed and self.happens(RETRACED_SHARE):
+                drawn += [part + slip + self.pen * 0.5j for part in parts]
         strokes = [*drawn, *solid, *(stroke for strokes in letters for stroke in strokes)]
         if self.random:
             sway = Warp(self.random, self.size * 1.3, self.size * self.pick(0.003, 0.016, 0.04))
             ends = np.cumsum([len(stroke) for stroke in strokes])[:-1]
             strokes = np.split(sway(np.concatenate(strokes)), ends) if strokes else []
             letters = [[sway(stroke) for stroke in strokes] for strokes in letters]
-        return Figure(strokes, letters, dashed=self.dashed or all(dashed for _, dashed in body))
+            words = [(text, [sway(stroke) for stroke in strokes]) for text, strokes in words]
+        return Figure(strokes, letters, dashed=self.dashed or all(dashed for _, dashed in body), words=words)
 
     def shake(self) -> Warp:
         """The tremor of the hand."""

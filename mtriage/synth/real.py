@@ -1,6 +1,7 @@
 """Cuts turned, bent and restroked tiles from labelled overlays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from random import Random
 
 import cv2
@@ -9,14 +10,20 @@ import numpy as np
 from mtriage.media import ink
 from mtriage.media.boxes import Box
 from mtriage.media.ink import Pixels
+from mtriage.pack.segments import as_xy, find_segments
+from mtriage.synth.annotations import Annotations, snap
 from mtriage.synth.sheet import Mark, Sheet, box_of
-from mtriage.synth.strokes import Path, Warp, compass, path
+from mtriage.synth.strokes import Path, Warp, bounds, compass, longer_side, path
 
 
-def outline(page: Pixels, box: Box) -> Path:
-    """The hull of the ink in the box, stretched to touch it: what gives the box after a turn."""
-    left, top, right, bottom = box
-    points = cv2.findNonZero(page[max(0, int(top)) : int(bottom) + 1, max(0, int(left)) : int(right) + 1])
+def outline(page: Pixels, mark: Mark) -> Path:
+    """The hull of a mark's ink, stretched to touch its box: what gives the box after a turn."""
+    left, top, right, bottom = mark.box
+    points = (
+        as_xy(np.concatenate(mark.strokes)).astype(np.float32)
+        if mark.strokes
+        else cv2.findNonZero(page[max(0, int(top)) : int(bottom) + 1, max(0, int(left)) : int(right) + 1])
+    )
     hull = (
         np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
         if points is None
@@ -28,25 +35,50 @@ def outline(page: Pixels, box: Box) -> Path:
 
 @dataclass
 class Overlay:
-    """A real page as ink, at full size and at each halving, with the outlines of its symbols."""
+    """A real page as ink, at full size and at each halving, with its marks and their outlines."""
 
     levels: list[Pixels]
-    outlines: list[tuple[str, Path]]
+    marks: list[tuple[Mark, Path]]
     inked: Path
     pen: float
 
     @classmethod
-    def of(cls, picture: Pixels, boxes: list[tuple[str, Box]]) -> "Overlay":
+    def of(
+        cls, picture: Pixels, boxes: list[tuple[str, Box]], annotations: Annotations | None = None
+    ) -> "Overlay":
         page = 255 - ink.separate(picture)
-        levels = [page]
+        pen, levels = ink.pen_width(page), [page]
         for _ in range(4):
             levels.append(ink.resize(levels[-1], 0.5))
         rows, columns = np.nonzero(levels[3])
         inked = 8 * (columns + 1j * rows) if len(rows) else path([0])
-        return cls(levels, [(label, outline(page, box)) for label, box in boxes], inked, ink.pen_width(page))
+        marks = {f"t{number}": Mark(label, box) for number, (label, box) in enumerate(boxes, 1)}
+        if annotations and (segments := find_segments(page, pen)):
+            for mark in snap([*annotations.tasks, *annotations.marks], segments):
+                if boxed := marks.get(mark.id):
+                    boxed.strokes, boxed.dashed = mark.strokes, mark.dashed
+                else:  # A task that the data set has no box for is neither a symbol nor clutter to learn.
+                    marks[mark.id] = replace(mark, kind="unboxed") if mark.kind == "task" else mark
+        return cls(levels, [(mark, outline(page, mark)) for mark in marks.values()], inked, pen)
 
-    def tile(self, random: Random, centre: complex, scale: float, side: int) -> Sheet:
-        """The square of `side` pixels around `centre`, with the page magnified by `scale`."""
+    @cached_property
+    def symbols(self) -> list[tuple[Mark, Path]]:
+        return [(mark, points) for mark, points in self.marks if mark.kind == "task"]
+
+    def whole(self, random: Random) -> Sheet:
+        """All of the page, turned and stretched, in black and white."""
+        low, high = bounds([self.inked])
+        scale = min(1, random.uniform(4, 5.5) / self.pen)
+        sheet = self.tile(
+            random, (low + high) / 2, scale, round(1.1 * scale * abs(high - low)) + 64, gentle=True
+        )
+        return replace(sheet, ink=cv2.threshold(sheet.ink, 110, 255, cv2.THRESH_BINARY)[1])
+
+    def tile(self, random: Random, centre: complex, scale: float, side: int, gentle: bool = False) -> Sheet:
+        """The square of `side` pixels around `centre`, with the page magnified by `scale`.
+
+        A gentle tile is turned and stretched, and is neither bent nor restroked.
+        """
         angle = (
             random.uniform(0, 360) if random.random() < 0.35 else random.gauss(90 * random.randrange(4), 7)
         )
@@ -54,7 +86,7 @@ class Overlay:
         x_axis = compass(angle) * scale * stretch
         y_axis = compass(angle + random.gauss(90, 4)) * scale / stretch * random.choice([1, -1])
         forward = np.array([[x_axis.real, y_axis.real], [x_axis.imag, y_axis.imag]])
-        bend = Warp(random, side * random.uniform(0.35, 0.8), side * random.uniform(0, 0.011))
+        bend = Warp(random, side * random.uniform(0.35, 0.8), side * random.uniform(0, 0.011) * (not gentle))
 
         level = int(np.clip(np.floor(-np.log2(scale) + 0.5), 0, len(self.levels) - 1))
         cells = (np.arange(24) + 0.5) * side / 24
@@ -65,16 +97,24 @@ class Overlay:
         )
         field = cv2.resize((source / 2**level - 0.5).astype(np.float32), (side, side))
         tile = cv2.remap(self.levels[level], field[..., 0], field[..., 1], cv2.INTER_LINEAR)
-        if (change := random.random()) < 0.2:
+        if (change := random.random() + gentle) < 0.2:
             tile = cv2.dilate(tile, np.ones((random.randint(2, 3),) * 2, np.uint8))
         elif change < 0.35 and self.pen * scale > 4.5:
             tile = cv2.erode(tile, np.ones((random.randint(2, 3),) * 2, np.uint8))
 
-        marks = []
-        for label, points in self.outlines:
+        def move(points: Path) -> Path:
             offsets = points - centre
-            straight = offsets.real * x_axis + offsets.imag * y_axis + complex(side, side) / 2
-            box = box_of([2 * straight - bend(straight)])
+            moved = straight = offsets.real * x_axis + offsets.imag * y_axis + complex(side, side) / 2
+            for _ in range(3):  # The bend is gentle, so a few rounds invert it.
+                moved = straight - (bend(moved) - moved)
+            return moved
+
+        sheet = Sheet(np.asarray(tile))
+        for mark, points in self.marks:
+            if abs(points - centre).min() * scale > side + longer_side([points]) * scale:
+                continue
+            box = box_of([move(points)])
             if box[2] > 0 and box[3] > 0 and box[0] < side and box[1] < side:
-                marks.append(Mark(label, box))
-        return Sheet(np.asarray(tile), marks)
+                moved = replace(mark, box=box, strokes=mark.strokes and list(move(np.array(mark.strokes))))
+                (sheet.marks if mark.kind == "task" else sheet.others).append(moved)
+        return sheet

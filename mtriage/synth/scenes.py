@@ -11,10 +11,10 @@ import numpy as np
 from mtriage.media.boxes import Box
 from mtriage.media.ink import Pixels
 from mtriage.pack.catalogue import Catalogue, Form
-from mtriage.synth import writing
+from mtriage.synth import units, writing
 from mtriage.synth.figures import Figure, Hand, value
 from mtriage.synth.sheet import Mark, Sheet, box_of, ink_strokes
-from mtriage.synth.strokes import STEP, Path, compass, log_uniform
+from mtriage.synth.strokes import STEP, Path, compass, log_uniform, longer_side
 from mtriage.synth.tracing import Tracing
 
 Stock = dict[tuple[str, int, int], list[Figure]]
@@ -23,7 +23,7 @@ Stock = dict[tuple[str, int, int], list[Figure]]
 GRAIN_SIDE = 1024
 SMALLEST_IN_PENS = 9.5
 DASHED_SHARE = 0.17
-TRACED_SHARE = 0.22
+TRACED_SHARE = 0.27
 PAIRED_SHARE = 0.3
 ATTEMPTS = 6
 
@@ -64,7 +64,9 @@ class Scene:
         self.tracings, self.stock = tracings or {}, stock
         self.canvas = np.zeros_like(sheet.ink)
         # How much more foreign line each symbol's box can take before nobody could read it.
-        self.room = [0.5 * (mark.box[2] - mark.box[0]) for mark in sheet.marks]
+        self.room = [0.8 * (mark.box[2] - mark.box[0]) for mark in sheet.marks]
+        self.unit_size = pen * value(catalogue.units.size, random.random()) if catalogue.units else 0
+        self.text_height = pen * value((3.5, 6, 12), random.random())
 
     def anywhere(self, inset: float = 0) -> complex:
         height, width = self.canvas.shape
@@ -105,9 +107,42 @@ class Scene:
         if min(room, default=0) < 0:
             return False
         self.room = room
-        width = self.pen * (self.random.uniform(0.55, 1.4) if self.random.random() < 0.2 else 1)
+        width = self.pen * (self.random.uniform(0.5, 1.6) if self.random.random() < 0.25 else 1)
         ink_strokes(self.canvas, strokes, width)
         return True
+
+    def add(self, kind: str, label: str, strokes: list[Path], **attributes: str) -> Mark | None:
+        """Draw a mark that is no task symbol, and keep its label."""
+        if not self.draw(strokes):
+            return None
+        name = f"m{len(self.sheet.others) + 1}"
+        mark = Mark(
+            label, box_of(strokes, self.pen / 2), strokes, kind=kind, id=name, attributes={**attributes}
+        )
+        self.sheet.others.append(mark)
+        return mark
+
+    def add_words(self, figure: Figure, at: complex, owner: Mark | None) -> None:
+        for text, strokes in figure.words:
+            link = {"of": owner.id} if owner else {}
+            self.add("text", "text", [stroke + at for stroke in strokes], text=text, **link)
+
+    def write(self, pattern: str, at: complex, along: complex, **link: str) -> None:
+        text, height = writing.invent(pattern, self.random), self.text_height * self.random.uniform(0.8, 1.3)
+        self.add("text", "text", writing.word(text, at, along, height, self.random), text=text, **link)
+
+    def add_unit(self, at: complex, largest: float = np.inf) -> Mark | None:
+        assert self.catalogue.units
+        size = min(self.unit_size * self.random.uniform(0.85, 1.2), largest)
+        if size < 7 * self.pen:
+            return None
+        unit = units.draw_unit(self.catalogue.units, self.random, size, self.pen)
+        if mark := self.add(
+            "unit", unit.label, [stroke + at for stroke in unit.figure.strokes], **unit.fields
+        ):
+            mark.box = box_of([unit.frame + at], self.pen / 2)
+            self.add_words(unit.figure, at, mark)
+        return mark
 
     def inked(self, box: Box) -> float:
         """The share of the box that has ink on it already."""
@@ -126,8 +161,11 @@ class Scene:
 
     def figure(self, label: str, size: float) -> Figure:
         random, symbol = self.random, self.catalogue.symbols[label]
-        if (tracings := self.tracings.get(label)) and (not symbol.forms or random.random() < TRACED_SHARE):
-            return random.choice(tracings).figure(random, size)
+        tracings = [
+            one for one in self.tracings.get(label, ()) if one.suits(size / self.pen) or not symbol.forms
+        ]
+        if tracings and (not symbol.forms or random.random() < TRACED_SHARE):
+            return random.choices(tracings, [one.weight for one in tracings])[0].figure(random, size)
         dashed = not symbol.always_dashed and size > 13 * self.pen and random.random() < DASHED_SHARE
         unlettered = not self.catalogue.look_alikes(label) and random.random() < 0.05
         heading = (
@@ -144,7 +182,7 @@ class Scene:
 
     def add_symbol(self, label: str, size: float, crowding: float, at: complex | None = None) -> None:
         """Draw the symbol unless there is no room. `crowding` runs from 0, alone, to 1."""
-        figure = self.stocked(label, size, lambda: self.figure(label, size))
+        figure = self.figure(label, size)
         if not figure.strokes:
             return
         left, top, right, bottom = box_of(figure.strokes, self.pen * 0.8 + size * 0.01)
@@ -162,50 +200,64 @@ class Scene:
             return
         self.room.append(size * (1 + 5 * crowding) * min(1.6, 0.2 + size / self.pen / 30))
         symbol = self.catalogue.symbols[label]
-        letters = [
-            box_of([stroke + centre for stroke in letter], self.pen / 2)
-            for letter in figure.letters
-            if letter
-        ]
-        self.sheet.marks.append(
-            Mark(
-                label,
-                box,
-                strokes,
-                letters if figure.points else None,
-                figure.heading if symbol.directed else None,
-                None if symbol.always_dashed else figure.dashed,
-            )
+        mark = Mark(
+            label,
+            box,
+            strokes,
+            [[stroke + centre for stroke in letter] for letter in figure.letters] if figure.points else None,
+            figure.heading if symbol.directed else None,
+            None if symbol.always_dashed else figure.dashed,
+            id=f"t{len(self.sheet.marks) + 1}",
         )
-        for point, name in figure.near.items():
-            if self.random.random() < 0.6 * crowding**0.5:
-                spot = centre + figure.points[point]
-                room = min(
-                    (abs(spot - centre - stroke[0]) for letter in figure.letters for stroke in letter),
-                    default=size,
-                )
-                self.add_clutter(name, spot, largest=1.3 * room if point == "o" else size)
-        for _ in range(round(self.random.uniform(0, 2.6) * crowding)):
-            stroke = self.random.choice(strokes)
-            beside = compass(self.random.uniform(0, 360)) * self.pen * self.random.uniform(4, 20)
-            self.add_clutter(None, stroke[self.random.randrange(len(stroke))] + beside)
+        self.sheet.marks.append(mark)
+        self.add_words(figure, centre, mark)
+        self.surround(mark, figure, centre, crowding)
 
-    def add_clutter(self, name: str | None, at: complex, largest: float = np.inf) -> None:
+    def surround(self, mark: Mark, figure: Figure, centre: complex, crowding: float) -> None:
+        """Put beside a symbol what usually stands there, and some clutter."""
+        size = longer_side(figure.strokes)
+        for point, name in figure.near.items():
+            if self.random.random() < 0.75 * crowding**0.3:
+                spot = figure.points[point]
+                room = min((abs(spot - s[0]) for letter in figure.letters for s in letter), default=size)
+                near = self.add_clutter(name, centre + spot, 1.5 * room if point == "o" else 1.3 * size)
+                if near and near.kind == "unit":
+                    mark.attributes["units"] = [*mark.attributes.get("units", []), near.id]
+                elif near and near.kind == "area":
+                    mark.attributes["target"] = near.id
+        for _ in range(round(self.random.uniform(0, 2.6) * crowding)):
+            beside = compass(self.random.uniform(0, 360)) * self.pen * self.random.uniform(4, 20)
+            self.add_clutter(None, centre + self.point_on(figure.strokes) + beside)
+
+    def point_on(self, strokes: list[Path]) -> complex:
+        stroke = self.random.choices(strokes, [len(stroke) for stroke in strokes])[0]
+        return complex(stroke[self.random.randrange(len(stroke))])
+
+    def writing_direction(self) -> complex:
+        level = self.random.random() < 0.7
+        return writing.slant(self.random) if level else compass(self.random.uniform(0, 180))
+
+    def add_clutter(self, name: str | None, at: complex, largest: float = np.inf) -> Mark | None:
+        """Draw a unit, a word, or one of the catalogue's `clutter`; without a name, any of them."""
         random, kinds = self.random, self.catalogue.clutter
         if name is None and (not kinds or random.random() < 0.25):
-            along = writing.slant(random) if random.random() < 0.7 else compass(random.uniform(0, 180))
-            text = writing.invent(random.choice("???#"), random)
-            self.draw(writing.word(text, at, along, self.pen * random.uniform(3.5, 11), random))
-            return
+            self.write("?|?|?|#|? ?", at, self.writing_direction())
+            return None
+        if self.catalogue.units and (name == "unit" or (name is None and random.random() < 0.27)):
+            return self.add_unit(at, largest)
         name = name or random.choices(list(kinds), [kind.weight for kind in kinds.values()])[0]
         kind = kinds[name]
         size = min(self.pen * value(kind.size, random.random()), largest, 2 * max(self.canvas.shape))
-        if size < 7 * self.pen:
-            return
+        if size < 5 * self.pen:
+            return None
         heading = random.gauss(0, 5) if kind.upright and random.random() < 0.85 else random.uniform(0, 360)
         hand = Hand(random, size, self.pen, dashed=random.random() < 0.08)
+        hand.height = self.text_height * 0.8
         figure = self.stocked(name, size, lambda: hand.figure(self.form(kind.forms), heading), kind.upright)
-        self.draw([stroke + at for stroke in figure.strokes])
+        mark = self.add(kind.kind, name, [stroke + at for stroke in figure.strokes])
+        if mark or not figure.strokes:
+            self.add_words(figure, at, mark)
+        return mark
 
     def add_writing(self) -> None:
         """Lines of text, which must not be taken for symbols."""
@@ -215,7 +267,7 @@ class Scene:
             text = " ".join(writing.invent("?", random) for _ in range(3))
             at = start + 1.7j * height * row
             if not printed:
-                self.draw(writing.word(text, at, 1, height, random))
+                self.add("text", "text", writing.word(text, at, 1, height, random), text=text)
             elif not any(mark.box[1] < at.imag < mark.box[3] + height for mark in self.sheet.marks):
                 text = random.choice([text, text.lower(), text.title()]) * 2
                 corner = round(at.real - 8 * height), round(at.imag)
@@ -244,10 +296,10 @@ class Scene:
             )
             top, left = random.randint(0, len(field) - height), random.randint(0, field.shape[1] - width)
             soft = cv2.blur(canvas, (reach, reach))
-            if random.random() < 0.12:  # A marker that is running dry.
-                soft = cv2.convertScaleAbs(soft, alpha=random.uniform(0.62, 0.85))
+            if random.random() < 0.2:  # A marker that is running dry.
+                soft = cv2.convertScaleAbs(soft, alpha=random.uniform(0.62, 0.9))
             canvas = cv2.compare(soft, field[top : top + height, left : left + width], cv2.CMP_GT)
-        return Sheet(np.maximum(self.sheet.ink, canvas), self.sheet.marks)
+        return Sheet(np.maximum(self.sheet.ink, canvas), self.sheet.marks, self.sheet.others)
 
     def add_symbols(self, labels: Sequence[str], sizes: tuple[float, float], crowding: float) -> None:
         for label in labels:

@@ -1,4 +1,4 @@
-"""A sheet of ink and the symbols on it."""
+"""A sheet of ink and the marks on it."""
 
 from dataclasses import dataclass, field, replace
 
@@ -22,23 +22,28 @@ def ink_strokes(canvas: Pixels, strokes: list[Path], width: float, shade: int = 
 
 @dataclass
 class Mark:
-    """A labelled symbol. What is not known of it, as for a real one, is None."""
+    """A labelled task symbol, unit, word or other mark. What is not known of it is None."""
 
     label: str
     box: Box
     strokes: list[Path] | None = None
-    letters: list[Box] | None = None
-    """Its own letters; or, if it has none, the words that are written in it."""
+    letters: list[list[Path]] | None = None
+    """The strokes of each of a symbol's own letters. They are also among `strokes`."""
     heading: float | None = None
     dashed: bool | None = None
+    kind: str = "task"
+    id: str = ""
+    attributes: dict[str, str | list[str]] = field(default_factory=dict)
+    """A unit's fields, a word's text, and the ids that it is linked to."""
 
 
 @dataclass
 class Sheet:
-    """`ink` is 255 where the pen has been."""
+    """`ink` is 255 where the pen has been. `marks` are the task symbols, and `others` the rest."""
 
     ink: Pixels
     marks: list[Mark] = field(default_factory=list)
+    others: list[Mark] = field(default_factory=list)
 
     def transposed(self) -> "Sheet":
         """Mirrored about the diagonal, as a film scanned face down and sideways."""
@@ -58,14 +63,13 @@ class Sheet:
         def move_heading(heading: float) -> float:
             return bearing(compass(heading).real * x_axis + compass(heading).imag * y_axis)
 
-        marks = [
-            replace(
+        def move_mark(mark: Mark) -> Mark:
+            return replace(
                 mark,
                 box=move_box(mark.box),
                 strokes=mark.strokes and [move(stroke) for stroke in mark.strokes],
-                letters=mark.letters and [move_box(box) for box in mark.letters],
+                letters=mark.letters and [[move(stroke) for stroke in letter] for letter in mark.letters],
                 heading=None if mark.heading is None else move_heading(mark.heading),
             )
-            for mark in self.marks
-        ]
-        return Sheet(ink, marks)
+
+        return Sheet(ink, list(map(move_mark, self.marks)), list(map(move_mark, self.others)))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from random import Random
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Path = NDArray[np.complex128]
 
@@ -27,7 +27,7 @@ def log_uniform(random: Random, low: float, high: float) -> float:
     return math.exp(random.uniform(math.log(low), math.log(high)))
 
 
-def path(points: Sequence[complex]) -> Path:
+def path(points: ArrayLike) -> Path:
     return np.array(points, dtype=np.complex128)
 
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from mtriage.synth.strokes import Path, compass, path, spline
 
-# Points are two digits, x then y, on a grid of 0 to 8. Commas part strokes, "~" marks a curve,
-# and "|" parts the ways of writing one character.
+# Each character is a sketch, in the notation of the catalogue.
 ALPHABET = {
     "A": "08 40 88,25 65|08 12 40 72 88,05 85",
     "B": "10 18,~10 61 63 24,~24 75 77 18|10 18,~00 51 52 34,~34 85 77 08",
@@ -22,13 +21,17 @@ ALPHABET = {
     "|~60 12 05 27 56 64,34 84,64 68",
     "H": "10 18,70 78,14 74",
     "I": "40 48|40 48|40 48,20 60,28 68",
-    "J": "~60 65 48 16",
+    "J": "~60 65 48 16|20 60,~60 66 48 17",
     "K": "10 18,70 15,34 78",
     "L": "10 18 78",
     "M": "08 10 45 70 88",
     "N": "18 10 78 70|08 20 68 80|10 18,11 77,78 70",
     "O": "~40 12 16 48 76 72 40",
     "P": "10 18,~10 61 73 15",
+    "Õ": "~42 13 16 48 76 73 42,10 70",
+    "Ä": "08 42 88,26 66,20 30,50 60",
+    "Ö": "~42 13 16 48 76 73 42,20 30,50 60",
+    "Ü": "~12 16 38 58 76 72,20 30,50 60",
     "Q": "~40 12 16 48 76 72 40,55 88",
     "R": "10 18,~10 61 63 14,24 78|18 10,~00 50 72 44 14,14 88|10 18,~11 40 61 53 25,~25 56 88",
     "S": "~71 40 11 23 65 77 48 17|~70 31 23 55 67 18|~60 21 23 64 76 58 08|~72 50 21 33 65 67 38 16"
@@ -41,7 +44,7 @@ ALPHABET = {
     "Y": "10 44 70,44 48",
     "Z": "10 70 18 78",
     "0": "~40 22 26 48 66 62 40",
-    "1": "23 50 58|40 48",
+    "1": "23 50 58|40 48|15 50 58",
     "2": "~12 40 72 45 18,18 78",
     "3": "~11 50 62 34,~34 75 67 18",
     "4": "40 15 85,63 68",
@@ -51,27 +54,30 @@ ALPHABET = {
     "8": "~40 21 44 77 48 17 44 61 40",
     "9": "~72 40 12 34 72,~72 66 28",
     "-": "14 74",
+    "+": "14 74,41 47",
+    "/": "70 18",
+    ":": "42 43,46 47",
+    "(": "~60 34 68",
+    ")": "~20 54 28",
     ".": "44 54 45",
 }
-WILDCARDS = {"?": (2, 7), "#": (1, 2)}
-"""Stand-ins for made-up text, with its least and greatest length."""
 
 
 @cache
-def ways(character: str) -> list[list[Path]]:
-    """Each way to write the character, one unit high and centred on the origin."""
+def ways(sketch: str) -> list[list[Path]]:
+    """Each way to draw a sketch, one unit high and centred on the origin."""
 
     def stroke(spec: str) -> Path:
         points = path([complex(*map(int, point)) for point in spec.lstrip("~").split()])
         return ((spline(points) if spec[0] == "~" else points) - (4 + 4j)) / 8
 
-    return [[stroke(spec) for spec in way.split(",")] for way in ALPHABET[character].split("|")]
+    return [[stroke(spec) for spec in way.split(",")] for way in sketch.split("|")]
 
 
 def glyph(character: str, random: Random | None) -> list[Path]:
     """One character as somebody might write it; the neat form without `random`."""
     if random is None:
-        return [0.75 * stroke.real + 1j * stroke.imag for stroke in ways(character)[0]]
+        return [0.75 * stroke.real + 1j * stroke.imag for stroke in ways(ALPHABET[character])[0]]
     across = complex(random.uniform(0.55, 1.0) * (1.3 if character in "MW" else 1), random.gauss(0, 0.08))
     down = complex(random.gauss(-0.08, 0.13), 1)
     bend = complex(random.gauss(0, 0.14), random.gauss(0, 0.14))
@@ -82,18 +88,24 @@ def glyph(character: str, random: Random | None) -> list[Path]:
         + bend * s * s
         + twist * s.real * s.imag
         + complex(random.gauss(0, 0.025), random.gauss(0, 0.025))
-        for s in random.choice(ways(character))
+        for s in random.choice(ways(ALPHABET[character]))
     ]
 
 
-def invent(text: str, random: Random) -> str:
-    if text not in WILDCARDS:
-        return text
-    count = random.randint(*WILDCARDS[text])
-    if text == "#":
-        return "".join(random.choices("123123456ABCABCDE", k=count))
-    word = "".join(random.choices(string.ascii_uppercase + "AEIOKLRST", k=count))
-    return word + random.choice(["", "", "", *"123", "-1", "1.2"])
+def invent(pattern: str, random: Random) -> str:
+    """One of the choices, which "|" parts. "?" is a made-up word, "#" a short tag and "%" a digit."""
+
+    def expand(character: str) -> str:
+        if character == "?":
+            letters = random.choices(
+                string.ascii_uppercase * 2 + "AEIOKLRST" * 2 + "ÕÄÖÜ", k=random.randint(2, 7)
+            )
+            return "".join(letters) + random.choice(["", "", "", *"123", "-1", "1.2"])
+        if character == "#":
+            return "".join(random.choices("123123456ABCABCDE", k=random.choice([1, 1, 2])))
+        return random.choice(string.digits) if character == "%" else character
+
+    return "".join(map(expand, random.choice(pattern.split("|"))))
 
 
 def word(text: str, centre: complex, along: complex, height: float, random: Random | None) -> list[Path]:

@@ -1,6 +1,5 @@
 """Fits the final score on predictions for sheets that the networks did not train on."""
 
-from collections import Counter
 from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
@@ -13,28 +12,30 @@ from mtriage.evaluation.metrics import Figures, Guess, Page, Scores, match, scor
 from mtriage.media import ink, perspective
 from mtriage.media.boxes import Box, transformed
 from mtriage.media.decode import read_picture
-from mtriage.pack import fusion, stacking
+from mtriage.pack import stacking
 from mtriage.pack.catalogue import Catalogue
-from mtriage.pack.fusion import Calibration, Weighed
-from mtriage.pack.letters import read_letters
+from mtriage.pack.fusion import Decision, decide
+from mtriage.pack.letters import WORTH_READING, read_letters
+from mtriage.pack.manifest import Manifest
 from mtriage.pack.pack import Pack
-from mtriage.pack.reading import EFFORTS, Effort, read_page
+from mtriage.pack.reading import EffortName, read_page
 from mtriage.pack.views import Pyramid
 from mtriage.synth.dataset import draw_page
 from mtriage.synth.scenes import Scene
 from mtriage.synth.sheet import Mark, Sheet
-from mtriage.training.material import photos_of, split_overlays
 from mtriage.training.recipe import Recipe
+from mtriage.training.sampler import Sampler, photos_of, split_overlays
 
 SYNTHETIC_SHEETS = 6
+AUGMENTED_COPIES = 4
 PHOTOS_OF_EACH = 5
 FEWEST_OF_EACH = 10
-"""With fewer right or fewer wrong candidates than this, the default weights stay."""
+"""With fewer right or fewer wrong candidates than this, the weights stay as they were."""
 SHARPNESSES = 1, 1.25, 1.5, 2, 2.5
 CUTOFFS = np.arange(0.2, 0.61, 0.05)
 FEWEST_OVERLAYS = 8
 
-Predicted = list[tuple[Page, list[Weighed]]]
+Predicted = list[tuple[Page, list[Decision]]]
 
 
 def sheet_of(overlay: Labelled) -> Sheet:
@@ -75,18 +76,17 @@ def lone_shapes(catalogue: Catalogue, recipe: Recipe) -> Iterator[Sheet]:
         yield scene.scan()
 
 
-def predictions(pack: Pack, sheet: Sheet, effort: Effort = EFFORTS["normal"]) -> tuple[Page, list[Weighed]]:
+def predictions(pack: Pack, sheet: Sheet, effort: EffortName = "normal") -> tuple[Page, list[Decision]]:
+    """What the steps `yolo` and `ocr` make of a sheet, without Tesseract."""
     page, pen = Pyramid(sheet.ink), ink.pen_width(sheet.ink)
-    guesses, weighed = [], []
-    for candidate in read_page(sheet.ink, pack, effort):
-        label = fusion.weigh(candidate.evidence, pack.catalogue, pack.calibration).label
-        if letters := list(pack.catalogue.look_alikes(label)):
-            candidate.evidence["glyph"] = read_letters(
-                page, pen, candidate.box, letters, pack, effort.hurried
-            ).scores
-        weighed.append(fusion.weigh(candidate.evidence, pack.catalogue, pack.calibration))
-        guesses.append(Guess(weighed[-1].label, fusion.score(weighed[-1], pack.calibration), candidate.box))
-    return Page([(mark.label, mark.box) for mark in sheet.marks], guesses), weighed
+    found = read_page(sheet.ink, pack, effort)
+    for one in found:
+        choices = list(pack.catalogue.look_alikes(one.decision.label))
+        if choices and one.decision.score(pack.manifest) >= WORTH_READING:
+            one.evidence["glyph"] = read_letters(page, pen, one.box, one.strokes, choices, pack).scores
+            one.decision = decide(one.evidence, pack.catalogue, pack.manifest)
+    guesses = [Guess(one.decision.label, one.decision.score(pack.manifest), one.box) for one in found]
+    return Page([(mark.label, mark.box) for mark in sheet.marks], guesses), [one.decision for one in found]
 
 
 def by_family(page: Page, catalogue: Catalogue) -> Page:
@@ -94,21 +94,23 @@ def by_family(page: Page, catalogue: Catalogue) -> Page:
     return Page(truth, [guess._replace(label=catalogue.family(guess.label)) for guess in page.guesses])
 
 
-def scores_of(predicted: Predicted, calibration: Calibration) -> Scores:
-    def guess(box: Box, weighed: Weighed) -> Guess:
-        chance = fusion.score(weighed, calibration)
-        return Guess(weighed.label, chance, box, chance >= calibration.cutoff, chance < calibration.certain)
+def scores_of(predicted: Predicted, manifest: Manifest) -> Scores:
+    def guess(box: Box, decision: Decision) -> Guess:
+        probability = decision.score(manifest)
+        return Guess(
+            decision.label, probability, box, probability >= manifest.cutoff, probability < manifest.certain
+        )
 
     return score(
         [
-            Page(page.truth, list(map(guess, (g.box for g in page.guesses), weighed)))
-            for page, weighed in predicted
+            Page(page.truth, list(map(guess, (g.box for g in page.guesses), decision)))
+            for page, decision in predicted
         ]
     )
 
 
 class Case(NamedTuple):
-    weighed: Weighed
+    decision: Decision
     family_is_right: bool
     label_is_right: bool
 
@@ -116,55 +118,53 @@ class Case(NamedTuple):
 def judged(predicted: Predicted, catalogue: Catalogue) -> list[Case]:
     return [
         Case(one, family is not None, label is not None)
-        for page, weighed in predicted
+        for page, decision in predicted
         for one, family, label in zip(
-            weighed, match(*by_family(page, catalogue), 0.5), match(*page, 0.5), strict=True
+            decision, match(*by_family(page, catalogue), 0.5), match(*page, 0.5), strict=True
         )
     ]
 
 
-def fit(catalogue: Catalogue, counts: dict[str, int], predicted: Predicted, lone: Predicted) -> Calibration:
-    calibration = Calibration(counts=counts)
-    on_overlays, on_lone = judged(predicted, catalogue), judged(lone, catalogue)
-    # Of a lone shape only the whole counts: its parts say nothing of how often a box on an overlay is right.
-    counted = on_overlays + [case for case in on_lone if case.weighed.features["alone"]]
-    rows, right = [case.weighed.features for case in counted], [case.family_is_right for case in counted]
+def fit(pack: Pack, predicted: Predicted, lone: Predicted) -> Manifest:
+    manifest = pack.manifest.model_copy()
+    on_overlays, on_lone = judged(predicted, pack.catalogue), judged(lone, pack.catalogue)
+    # Of a lone shape only the whole counts: its parts say nothing of how often a group on a plan is right.
+    counted = on_overlays + [case for case in on_lone if case.decision.features["alone"]]
+    rows, right = [case.decision.features for case in counted], [case.family_is_right for case in counted]
     if min(sum(right), len(right) - sum(right)) >= FEWEST_OF_EACH:
-        calibration.weights = stacking.fit({name: [row[name] for row in rows] for name in rows[0]}, right)
+        manifest.weights = stacking.fit({name: [row[name] for row in rows] for name in rows[0]}, right)
     if members := [
-        (case.weighed, case.label_is_right)
-        for case in on_overlays + on_lone
-        if case.family_is_right and len(case.weighed.odds) > 1
+        case for case in on_overlays + on_lone if case.family_is_right and len(case.decision.odds) > 1
     ]:
-        calibration.sharpness = min(
-            SHARPNESSES, key=lambda s: sum((fusion.share(one, s) - hit) ** 2 for one, hit in members)
+        manifest.sharpness = min(
+            SHARPNESSES,
+            key=lambda s: sum((one.decision.share(s) - one.label_is_right) ** 2 for one in members),
         )
     # For calibrated scores, the cut-off with the best F1 is half of that F1 (Lipton et al., 2014).
-    best = max(scores_of(predicted, calibration.model_copy(update={"cutoff": c})).overall.f1 for c in CUTOFFS)
-    calibration.cutoff = round(max(best / 2, 0.3), 2)
-    return calibration
+    best = max(scores_of(predicted, manifest.model_copy(update={"cutoff": c})).overall.f1 for c in CUTOFFS)
+    manifest.cutoff = round(max(best / 2, 0.3), 2)
+    return manifest
 
 
-def calibrate(pack: Pack, old: Pack | None, recipe: Recipe) -> tuple[Calibration, Scores]:
-    """A fine-tuned pack keeps the old one's score, unless there are overlays enough to fit a better."""
-    learnt, overlays = split_overlays(recipe)
-    before = old.calibration if old else Calibration()
-    counts = Counter(before.counts) | Counter(label for overlay in learnt for label, _ in overlay.shares)
-    pack.calibration = before.model_copy(update={"counts": dict(counts.most_common())})
+def calibrate(pack: Pack, recipe: Recipe, is_fine_tuned: bool) -> tuple[Manifest, Scores]:
+    """A fine-tuned pack keeps the score that it has, unless there are overlays enough to fit a better."""
+    overlays = split_overlays(recipe)[1]
     predicted = [predictions(pack, sheet) for sheet in sheets(pack, overlays, recipe.seed)]
-    if old is None or len(overlays) >= FEWEST_OVERLAYS:
+    if not is_fine_tuned or len(overlays) >= FEWEST_OVERLAYS:
+        random, held_out = Random(recipe.seed), Sampler.load(recipe, pack.catalogue, held_out=True).overlays
+        copies = [predictions(pack, overlay.whole(random)) for overlay in held_out * AUGMENTED_COPIES]
         lone = [predictions(pack, sheet) for sheet in lone_shapes(pack.catalogue, recipe)]
-        pack.calibration = fit(pack.catalogue, pack.calibration.counts, predicted, lone)
-    return pack.calibration, scores_of(predicted, pack.calibration)
+        pack.manifest = fit(pack, predicted + copies, lone)
+    return pack.manifest, scores_of(predicted, pack.manifest)
 
 
 def score_on_val(pack: Pack, recipe: Recipe) -> Figures | None:
     try:
-        overlays = read_split(recipe.overlays, "val") if recipe.overlays else []
+        overlays = read_split(recipe.overlays, "val", pack.catalogue.labels) if recipe.overlays else []
     except SetupError:
         return None
     return (
-        scores_of([predictions(pack, sheet_of(one)) for one in overlays], pack.calibration).overall
+        scores_of([predictions(pack, sheet_of(one)) for one in overlays], pack.manifest).overall
         if overlays
         else None
     )

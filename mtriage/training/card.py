@@ -7,14 +7,14 @@ from mtriage.training.recipe import Recipe
 
 
 def model_card(recipe: Recipe, seen: dict[str, tuple[int, float]], scores: Scores) -> Iterator[str]:
-    """`seen` has each network's examples and seconds."""
+    """`seen` has each stage's examples and seconds."""
     data = ["scenes generated from the catalogue"]
     data += [f"labelled overlays, less one in {recipe.hold_out_every}"] * bool(recipe.overlays)
     data += ["photos of drawn symbols"] * bool(recipe.drawn)
     start = recipe.start if isinstance(recipe.start, str) else f"the pack {recipe.start.name}"
     yield from (f"# Model card: {recipe.output.name}", "", f"Trained on {'; '.join(data)}. Start: {start}.")
     yield from ("", recipe.credit.strip()) if recipe.credit else ()
-    yield from ("", "| Network | Examples | Minutes |", "|---|---|---|")
+    yield from ("", "| Stage | Examples | Minutes |", "|---|---|---|")
     yield from (
         f"| {name} | {examples:,} | {seconds / 60:.0f} |" for name, (examples, seconds) in seen.items()
     )

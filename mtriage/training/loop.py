@@ -1,108 +1,145 @@
-"""Trains one network for a set time, and can be stopped and started again at any moment."""
+"""Trains one objective for a set time, and can be stopped and started again at any moment."""
 
 import copy
+import csv
 import itertools
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from mtriage.training import networks
-from mtriage.training.lessons import Example, Lesson
+from mtriage.training import weights
+from mtriage.training.objectives import Example, Examples, Objective
 from mtriage.training.optimiser import Optimiser
 
 CHECKPOINT_SECONDS = 150
 WARM_UP_STEPS = 60
-COOLING_SHARE = 0.6
+DECAY_SHARE = 0.6
+VALIDATION_BATCHES = 6
+CURVE = "curve.csv"
 
 
 class Budget(NamedTuple):
-    """The learning rate cools towards `seconds`, counted over all runs. This run ends at `pause_at`."""
+    """The learning rate decays towards `seconds`, counted over all runs. This run ends at `pause_at`."""
 
     seconds: float
     pause_at: float
 
 
 class Stream(IterableDataset[Example]):
-    def __init__(self, lesson: Lesson, seed: str) -> None:
-        self.lesson, self.seed = lesson, seed
+    def __init__(self, examples: Examples, seed: str) -> None:
+        self.examples, self.seed = examples, seed
 
     def __iter__(self) -> Iterator[Example]:
         worker = get_worker_info()
         random = Random(f"{self.seed}/{worker.id if worker else 0}")
-        return itertools.chain.from_iterable(map(self.lesson.examples, itertools.repeat(random)))
+        return itertools.chain.from_iterable(map(self.examples, itertools.repeat(random)))
 
 
-def train(
-    lesson: Lesson,
-    weights: Path,
-    checkpoint: Path,
-    budget: Budget,
-    seed: int,
-    device: str,
-    say: Callable[[str], None],
-) -> None:
-    """Go on from the checkpoint, if there is one. A network with no time at all is saved as it is."""
-    lesson.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = Optimiser(lesson)
-    average = copy.deepcopy(lesson.network)
-    parts = {"lesson": lesson, "optimiser": optimiser, "average": average}
-    step, spent = 0, 0.0
-    if checkpoint.exists():
-        state = torch.load(checkpoint, map_location=device, weights_only=True)
-        step, spent = state["step"], state["spent"]
-        for name, part in parts.items():
-            part.load_state_dict(state[name])
+def has_bfloat16(device: str) -> bool:
+    """Whether the processor multiplies in bfloat16 itself. Emulating it is slower than single precision."""
+    if device == "cpu":
+        return bool(torch.cpu._is_avx512_bf16_supported())
+    return bool(torch.cuda.is_bf16_supported(including_emulation=False))
 
-    # A GPU outruns one process that draws; on a CPU, drawing is the smaller part of a step.
-    on_gpu = device != "cpu"
-    batch_size = lesson.batch * (8 if on_gpu else 1)
-    workers = torch.get_num_threads() if on_gpu else 0
-    batches = iter(DataLoader(Stream(lesson, f"{seed}/{step}"), batch_size, num_workers=workers))
-    lesson.train()
-    if not budget.seconds:
-        networks.save(average, weights)
-    while spent < budget.pause_at:
-        totals: Counter[str] = Counter()
-        first_step, began, spent_before = step, time.monotonic(), spent
-        while spent < min(budget.pause_at, spent_before + CHECKPOINT_SECONDS):
-            batch = {name: tensor.to(device) for name, tensor in next(batches).items()}
-            losses: dict[str, Any] = lesson(batch)
-            lesson.zero_grad()
-            torch.autograd.backward(list(losses.values()))
-            torch.nn.utils.clip_grad_norm_(lesson.parameters(), 20)
-            step += 1
-            cooling = min(1, 0.02 + (1 - spent / budget.seconds) / COOLING_SHARE)
-            optimiser.step(lesson.rate * min(1, step / WARM_UP_STEPS) * cooling)
-            for mean, now in zip(
-                average.state_dict().values(), lesson.network.state_dict().values(), strict=True
-            ):
-                if mean.is_floating_point():
-                    mean.lerp_(now, max(0.005, 10 / (step + 9)))
-            totals.update({name: loss.item() for name, loss in losses.items()})
-            spent = spent_before + time.monotonic() - began
 
-        partial = checkpoint.with_suffix(".writing")
-        torch.save(
-            {"step": step, "spent": spent, "examples": step * batch_size}
-            | {name: part.state_dict() for name, part in parts.items()},
-            partial,
-        )
-        networks.save(average, weights)
-        partial.replace(checkpoint)
-        steps = step - first_step
-        figures = ", ".join(f"{name} {total / steps:.3f}" for name, total in totals.items())
-        rate = steps * batch_size / (spent - spent_before)
-        minutes = f"{spent / 60:.1f} of {budget.seconds / 60:.1f} min"
-        say(f"{weights.stem}: {minutes}, {rate:.0f} examples/s; loss: {figures}")
+@dataclass
+class Trainer:
+    pack: Path
+    checkpoints: Path
+    seed: int
+    device: str
+    say: Callable[[str], None]
+
+    def losses(self, objective: Objective, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        with torch.autocast(torch.device(self.device).type, torch.bfloat16, has_bfloat16(self.device)):
+            losses: dict[str, Tensor] = objective(
+                {name: part.to(self.device) for name, part in batch.items()}
+            )
+        return losses
+
+    @torch.no_grad()
+    def validation_loss(self, objective: Objective, batches: list[dict[str, Tensor]]) -> float:
+        losses = (loss for batch in batches for loss in self.losses(objective, batch).values())
+        return sum(loss.item() for loss in losses) / len(batches)
+
+    def export(self, objective: Objective) -> None:
+        for name, network in objective.networks.items():
+            weights.save(network, self.pack / f"{name}.onnx")
+
+    def record(self, row: Iterable[object]) -> None:
+        with (self.checkpoints / CURVE).open("a", encoding="utf-8", newline="") as file:
+            header = [("stage", "minutes", "examples", "training_loss", "validation_loss")] * (
+                not file.tell()
+            )
+            csv.writer(file).writerows([*header, row])
+
+    def train(
+        self, name: str, objective: Objective, data: Examples, held_out: Examples, budget: Budget
+    ) -> None:
+        """Go on from the checkpoint, if there is one. A network with no time at all is saved as it is."""
+        objective.to(self.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        optimiser, average = Optimiser(objective), copy.deepcopy(objective).eval()
+        parts: dict[str, Any] = {"objective": objective, "optimiser": optimiser, "average": average}
+        checkpoint, step, spent = self.checkpoints / f"{name}.pt", 0, 0.0
+        if checkpoint.exists():
+            state = torch.load(checkpoint, map_location=self.device, weights_only=True)
+            step, spent = state["step"], state["spent"]
+            for key, part in parts.items():
+                part.load_state_dict(state[key])
+        if spent >= budget.pause_at:
+            self.export(average)
+            return
+
+        # A GPU outruns one process that draws; on a CPU, drawing is the smaller part of a step.
+        on_gpu = self.device != "cpu"
+        size = objective.batch and objective.batch * (8 if on_gpu else 1)
+        workers = torch.get_num_threads() if on_gpu else 0
+        batches = iter(DataLoader(Stream(data, f"{self.seed}/{step}"), size, num_workers=workers))
+        fixed = DataLoader(Stream(held_out, f"validation/{self.seed}"), objective.batch)
+        validation = list(itertools.islice(fixed, VALIDATION_BATCHES if budget.seconds > 60 else 1))
+        while spent < budget.pause_at:
+            totals: Counter[str] = Counter()
+            first_step, began, spent_before = step, time.monotonic(), spent
+            while spent < min(budget.pause_at, spent_before + CHECKPOINT_SECONDS):
+                losses: dict[str, Any] = self.losses(objective, next(batches))
+                objective.zero_grad()
+                torch.autograd.backward(list(losses.values()))
+                torch.nn.utils.clip_grad_norm_(objective.parameters(), objective.greatest_gradient)
+                step += 1
+                decay = min(1, 0.02 + (1 - spent / budget.seconds) / DECAY_SHARE)
+                optimiser.step(objective.rate * min(1, step / WARM_UP_STEPS) * decay)
+                for mean, now in zip(
+                    average.state_dict().values(), objective.state_dict().values(), strict=True
+                ):
+                    if mean.is_floating_point():
+                        mean.lerp_(now, max(0.005, 10 / (step + 9)))
+                totals.update({key: loss.item() for key, loss in losses.items()})
+                spent = spent_before + time.monotonic() - began
+
+            partial, examples = checkpoint.with_suffix(".writing"), step * (size or 1)
+            progress = {"step": step, "spent": spent, "examples": examples}
+            torch.save(progress | {key: part.state_dict() for key, part in parts.items()}, partial)
+            self.export(average)
+            partial.replace(checkpoint)
+            steps, validated = step - first_step, self.validation_loss(average, validation)
+            self.record(
+                [name, f"{spent / 60:.1f}", examples, f"{totals.total() / steps:.4f}", f"{validated:.4f}"]
+            )
+            figures = ", ".join(f"{key} {total / steps:.3f}" for key, total in totals.items())
+            rate = steps * (size or 1) / (spent - spent_before)
+            minutes = f"{spent / 60:.1f} of {budget.seconds / 60:.1f} min"
+            self.say(f"{name}: {minutes}, {rate:.1f} examples/s; loss: {figures}; validation {validated:.3f}")
 
 
 def progress_of(checkpoint: Path) -> tuple[int, float]:
-    """The examples that a network has seen, and the seconds that they took."""
+    """The examples that a stage has seen, and the seconds that they took."""
     state = torch.load(checkpoint, map_location="cpu", weights_only=True) if checkpoint.exists() else {}
     return state.get("examples", 0), state.get("spent", 0)

@@ -21,11 +21,11 @@ def orthogonalise(matrix: Tensor) -> Tensor:
 
 
 class Optimiser:
-    """Muon for the hidden convolutions, AdamW for the first layer, the outputs and the norms."""
+    """Muon for the hidden layers, which have no bias. AdamW for the inputs, the outputs and the norms."""
 
     def __init__(self, model: nn.Module) -> None:
-        convolutions = [m for m in model.modules() if isinstance(m, nn.Conv2d) and m.bias is None]
-        self.hidden = [m.weight for m in convolutions if m.in_channels > 1 and m.weight.requires_grad]
+        layers = [m for m in model.modules() if isinstance(m, nn.Conv2d | nn.Linear) and m.bias is None]
+        self.hidden = [m.weight for m in layers if m.weight.shape[1] > 2 and m.weight.requires_grad]
         self.velocities = [torch.zeros_like(weight) for weight in self.hidden]
         others = [p for p in model.parameters() if all(p is not weight for weight in self.hidden)]
         self.adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)

@@ -9,7 +9,7 @@ import onnx
 
 from mtriage.media.boxes import Floats
 from mtriage.pack.inference import write_folded
-from mtriage.pack.pack import quantised_copy
+from mtriage.pack.manifest import quantised_copy
 
 BODY = "Conv", "Relu", "Add", "Resize", "Concat"
 

@@ -12,9 +12,10 @@ from mtriage.plugins.options import ExistingPath, Location, Options
 
 
 class Shares(Options):
-    classifier: float = Field(0.43, ge=0)
-    detector: float = Field(0.47, ge=0)
-    glyphs: float = Field(0.1, ge=0)
+    strokes: float = Field(0.4, ge=0)
+    classifier: float = Field(0.3, ge=0)
+    detector: float = Field(0.23, ge=0)
+    glyphs: float = Field(0.07, ge=0)
 
 
 class Recipe(Options):
@@ -28,6 +29,8 @@ class Recipe(Options):
     )
     catalogue: ExistingPath | None = None
     overlays: ExistingPath | None = None
+    marks: ExistingPath | None = None
+    """A folder with a JSON file of rough outlines for each overlay that has them."""
     hold_out_every: int = Field(6, ge=2)
     drawn: ExistingPath | None = None
     test_sets: list[str] = []

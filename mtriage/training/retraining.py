@@ -28,7 +28,7 @@ def recipe_for(folder: Path, minutes: float | None) -> Recipe:
         recipe = Recipe(
             output=next(name for name in names if not (name / "MODEL_CARD.md").exists() and name != old),
             minutes=MINUTES if minutes is None else minutes,
-            shares=Shares(classifier=0.5, detector=0.5, glyphs=0),
+            shares=Shares(strokes=0.4, classifier=0.45, detector=0.15, glyphs=0),
             start="shipped" if old == SHIPPED else old,
             rate=GENTLE,
         )

@@ -1,10 +1,11 @@
 # NATO mission-task symbols. docs/packs.md describes the notation.
-format: 1
+format: 2
 lettered: [security, retrograde, cross, axis]
 
 symbols:
   advance_to_contact:
     meaning: move forward to find the enemy and make or regain contact
+    size: [22, 90, 350]
     family: axis
     directed: true
     forms:
@@ -26,11 +27,24 @@ symbols:
           - &shaft {curve: o t1 t2 t3, beside: neck}
           - &other_shaft {curve: o t1 t2 t3, beside: neck'}
           - &broad_head {line: neck wing tip wing' neck'}
-          - &name {curve: t3 t2 t1 o, hidden: true, write: "?", chance: 0.55}
-          - {line: z0 z1 z2 z3, head: arrow, both: true}
+          - &name {curve: t3 t2 t1 o, hidden: true, write: "?|?|?|ATK|ATC|#", chance: 0.45}
+          - &bolts {line: z0 z1 z2 z3, head: arrow, both: true}
         near: &axis_near {rear: unit, goal: objective}
+      - points:
+          <<: *axis
+          t1: [o, [165, 180, 195], [0.8, 2, 5]]
+          t2: [t1, [120, 170, 220], [1, 3, 7]]
+          t3: [t2, [90, 170, 250], [0.5, 3, 7]]
+          z0: [o, [25, 45, 70], [0.7, 0.95, 1.4]]
+          z1: [z0, [-10, 30, 70], [0.25, 0.5, 1.1]]
+          z2: [z1, [110, 165, 215], [0.1, 0.22, 0.45]]
+          z3: [z2, [-10, 30, 70], [0.25, 0.55, 1.3]]
+        strokes: [*shaft, *other_shaft, *broad_head, *name, *bolts]
+        near: {rear: unit, t2: unit, goal: objective}
+        weight: 1.5
   ambush:
     meaning: strike a moving or halted enemy by surprise from hiding
+    size: [10, 24, 110]
     directed: true
     forms:
       - points:
@@ -65,6 +79,7 @@ symbols:
         near: {o: unit}
   attack:
     meaning: advance along this axis to defeat the enemy or take ground
+    size: [11, 55, 350]
     family: axis
     directed: true
     forms:
@@ -104,8 +119,24 @@ symbols:
           - *name
         near: {t2: unit, rear: unit, tip: objective}
         weight: 1.2
+      - points:
+          <<: *axis
+          wing: [neck, [75, 100, 140], [0.2, 0.55, 1.1]]
+          tip: [o, 0, [0.9, 1.7, 3]]
+          t1: [o, [165, 180, 195], [2, 4, 10]]
+          t2: [t1, [115, 165, 220], [2, 5, 12]]
+          t3: [t2, [90, 170, 250], [2, 5, 12]]
+          rear: [t3, [120, 180, 240], [1, 1.5, 2.5]]
+        strokes: [*shaft, *other_shaft, *broad_head, *name]
+        near: *axis_near
+        weight: 1.8
+      - points: {<<: *axis, wing: [o, [85, 100, 125], [0.8, 1.1, 1.6]], tip: [o, 0, [0.5, 0.9, 1.6]]}
+        strokes: [*shaft, *other_shaft, {line: wing tip wing'}, {line: wing' wing, chance: 0.4}]
+        near: *axis_near
+        weight: 0.5
   attack_by_fire:
     meaning: fire on the enemy from a distance, without closing with them
+    size: [9, 20, 90]
     directed: true
     forms:
       - points:
@@ -137,6 +168,7 @@ symbols:
         weight: 0.5
   block:
     meaning: stop the enemy from passing along this approach
+    size: [14, 32, 100]
     letter: B
     directed: true
     forms:
@@ -156,6 +188,7 @@ symbols:
           - {line: end tip, head: slash, both: true}
   clear:
     meaning: remove every enemy force from an area
+    size: [14, 32, 110]
     letter: C
     directed: true
     forms:
@@ -169,8 +202,10 @@ symbols:
           - {line: end' end, chance: 0.9}
           - {line: tail o, head: arrow, letter: [0.3, 0.55, 0.68]}
           - {line: side tip, head: arrow, both: true}
+        near: {tail: unit, o: objective}
   contain:
     meaning: hold the enemy within an area so that they cannot leave it
+    size: [18, 40, 130]
     letter: C
     directed: true
     forms:
@@ -187,6 +222,7 @@ symbols:
           - {line: far tail, head: arrow, chance: 0.4}
   control:
     meaning: keep enough hold on an area that the enemy cannot use it
+    size: [18, 40, 130]
     letter: C
     family: ring
     forms:
@@ -197,7 +233,9 @@ symbols:
         near: &ring_near {o: content}
   counterattack:
     meaning: strike back at an attacking enemy to regain ground or break the attack
+    size: [28, 80, 300]
     letter: CATK
+    always_dashed: true
     family: axis
     directed: true
     forms:
@@ -215,12 +253,13 @@ symbols:
           - {<<: *broad_head, dashed: true}
           - *catk
         near: *axis_near
-        weight: 0.5
+        weight: 1.2
       - points: {<<: *axis, word: [o, [70, 90, 110], 0.6], tip: [o, 0, [1, 1.3, 1.9]]}
         strokes: [*shaft, *other_shaft, *broad_head, {line: word' word, hidden: true, write: CATK}]
         weight: 0.3
   cover:
     meaning: protect the main force by fighting well out from it, independently, to gain time
+    size: [20, 45, 190]
     letter: C
     family: security
     forms: &security
@@ -265,9 +304,28 @@ symbols:
       - points: {start: [o, [60, 80, 100], [0.4, 0.7, 1.2]], tip: [start, [5, 45, 95], [0.6, 1, 2]]}
         strokes: [{line: start tip, head: arrow, letter: 0, both: true}]
         near: *security_near
-        weight: 0.35
+        weight: 0.6
+      - points:
+          start: [o, [60, 85, 110], [0.5, 0.7, 1]]
+          z1: [start, [-10, 35, 100], [0.4, 1, 3]]
+          z2: [z1, [130, 190, 250], [0.1, 0.25, 0.5]]
+          tip: [z2, [-10, 35, 100], [0.6, 2.5, 8]]
+        strokes: *arms
+        near: *security_near
+        weight: 0.7
+      - points:
+          start: [o, [30, 55, 90], [0.15, 0.4, 0.8]]
+          z1: [start, [20, 45, 80], [0.6, 1.2, 2.5]]
+          z2: [z1, [150, 200, 240], [0.2, 0.35, 0.6]]
+          tip: [z2, [20, 45, 80], [0.8, 1.5, 4]]
+          side: [start, [110, 140, 170], [0.3, 0.45, 0.7]]
+          far: [z1, [-70, -40, 0], [0.3, 0.5, 0.9]]
+        strokes: [{line: start z1 z2 tip, head: arrow, both: true}, {line: side far, hidden: true, letter: [0.01, 0.2, 1], both: true}]
+        near: {o: post}
+        weight: 0.5
   delay:
     meaning: slow the enemy down, giving up ground for time without being pinned
+    size: [18, 45, 150]
     letter: D
     family: retrograde
     directed: true
@@ -289,8 +347,19 @@ symbols:
         strokes:
           - {line: o tip, head: arrow, letter: [0.02, 0.1, 0.4]}
           - {curve: o bend hook end}
+      - points:
+          mid: [o, [-20, 0, 20], [2, 4, 7]]
+          tip: [mid, [-45, 0, 45], [2, 4, 7]]
+          hub: [o, -90, [0.4, 0.8, 1.2]]
+          rear: [o, 180, [1.5, 2, 3]]
+        strokes:
+          - {curve: o mid tip, head: arrow, letter: [0.2, 0.5, 0.7]}
+          - {arc: [hub, o, [70, 160, 220]]}
+        near: {rear: unit}
+        weight: 0.7
   deny:
     meaning: keep the enemy from using an area or a facility
+    size: [18, 40, 130]
     letter: D
     family: ring
     forms:
@@ -301,6 +370,7 @@ symbols:
         near: *ring_near
   destroy:
     meaning: damage the enemy so badly that they cannot fight until rebuilt
+    size: [18, 40, 130]
     letter: D
     family: cross
     forms:
@@ -326,6 +396,7 @@ symbols:
           - {line: tail o, chance: 0.92}
   fix:
     meaning: keep the enemy from moving from where they are
+    size: [13, 26, 70]
     letter: F
     directed: true
     forms:
@@ -337,13 +408,23 @@ symbols:
           - {line: tail o, letter: [0.1, 0.45, 0.6]}
           - {line: o front, zigzag: {count: [3, 4, 8], length: [0.25, 0.5, 0.85]}}
           - {line: front tip, head: arrow}
+        near: {tail: unit, tip: objective}
+        weight: 3
+      - points: {front: [o, 0, [1, 1.6, 2.6]], tip: [front, [-20, 0, 20], [0.3, 0.7, 1.4]], tail: [o, 180, [0.05, 0.3, 1]]}
+        strokes:
+          - {line: tail o}
+          - {line: o front, zigzag: {count: [3, 5, 8], length: [0.2, 0.4, 0.7]}}
+          - {line: front tip, head: arrow}
+        near: {tail: unit, tip: objective}
   guard:
     meaning: protect the main force by fighting to gain time, within reach of its support
+    size: [20, 45, 190]
     letter: G
     family: security
     forms: *security
   isolate:
     meaning: cut the enemy off from support and from other forces
+    size: [18, 40, 130]
     letter: I
     family: ring
     forms:
@@ -354,6 +435,7 @@ symbols:
         near: *ring_near
   main_attack:
     meaning: make the attack that carries the main effort along this axis
+    size: [20, 70, 300]
     family: axis
     directed: true
     forms:
@@ -371,6 +453,7 @@ symbols:
         near: *axis_near
   neutralize:
     meaning: make the enemy unable to interfere for a time
+    size: [18, 40, 130]
     letter: N
     family: cross
     always_dashed: true
@@ -380,6 +463,7 @@ symbols:
         near: *cross_near
   occupy:
     meaning: move into an area that is not defended and take control of it
+    size: [18, 40, 130]
     letter: O
     family: ring
     forms:
@@ -401,6 +485,7 @@ symbols:
         strokes: [{line: end' end}, {line: tail o, head: arrow, letter: [0.3, 0.45, 0.55]}]
   retain:
     meaning: keep a position in friendly hands
+    size: [18, 40, 130]
     letter: R
     family: ring
     forms:
@@ -411,17 +496,20 @@ symbols:
         near: *ring_near
   retire:
     meaning: move away from the enemy while not in contact
+    size: [18, 45, 150]
     letter: R
     family: retrograde
     directed: true
     forms: *retrograde
   screen:
     meaning: watch and give early warning to the main force, fighting only in self-defence
+    size: [20, 45, 190]
     letter: S
     family: security
     forms: *security
   secure:
     meaning: take or hold a place and keep it from being lost or damaged
+    size: [18, 40, 130]
     letter: S
     family: ring
     forms:
@@ -430,6 +518,7 @@ symbols:
         near: *ring_near
   seize:
     meaning: take a place from the enemy by force
+    size: [18, 40, 130]
     letter: S
     directed: true
     forms:
@@ -452,6 +541,7 @@ symbols:
           - {curve: start o tip, head: arrow, letter: [0.3, 0.45, 0.6]}
   support_by_fire:
     meaning: fire on the enemy to help another force move
+    size: [9.5, 22, 90]
     directed: true
     forms:
       - points:
@@ -461,7 +551,7 @@ symbols:
           rear: [o, 180, [0.4, 0.8, 1.4]]
         strokes: &support
           - {line: end' end}
-          - {line: end foot, both: true}
+          - {line: end foot, both: true, chance: 0.93}
           - {line: end tip, head: arrow, both: true}
         near: {rear: unit, o: content}
         weight: 4
@@ -504,6 +594,7 @@ symbols:
         weight: 0.4
   suppress:
     meaning: keep the enemy from fighting effectively for as long as the fire lasts
+    size: [18, 40, 130]
     letter: S
     family: cross
     always_dashed: true
@@ -513,6 +604,7 @@ symbols:
         near: *cross_near
   turn:
     meaning: force the enemy off their route and onto another
+    size: [18, 40, 130]
     letter: T
     directed: true
     forms:
@@ -523,55 +615,96 @@ symbols:
         strokes: [{curve: start bend o tip, head: arrow, letter: [0.3, 0.45, 0.6]}]
   withdraw:
     meaning: break contact with the enemy and move away
+    size: [18, 45, 150]
     letter: W
     family: retrograde
     directed: true
     forms: *retrograde
 
+units:
+  size: [9, 19, 40]
+  frames:
+    friendly: {outline: "00 80 88 08 00|00 80,80 88,88 08,08 00", aspect: [1.1, 1.5, 1.9], weight: 4}
+    enemy: {outline: "40 84 48 04 40", aspect: [0.85, 1, 1.2], inner: 0.5, weight: 1.2}
+  types:
+    infantry: "00 88,80 08"
+    mechanised_infantry: "00 88,80 08,~42 62 74 66 46 26 14 22 42|00 88,80 08,~42 64 46 24 42,37,47,57"
+    armour: "~42 62 74 66 46 26 14 22 42"
+    anti_tank: "08 40 88|08 40 88,~43 65 47 25 43"
+    reconnaissance: "08 80|08 80,~42 62 74 66 46 26 14 22 42"
+    engineer: "26 23 63 66,43 46"
+    artillery: "~43 54 45 34 43,44"
+    mortar: "41 45,32 41 52,~45 56 47 36 45"
+    medical: "40 48,04 84"
+    supply: "06 86"
+    other: "44|42 66 26 42,45|22 44 62"
+  echelons:
+    team: "~42 54 46 34 42,27 61"
+    squad: "44"
+    section: "34,54"
+    platoon: "24,44,64"
+    company: "41 48"
+    battalion: "31 38,51 58"
+    regiment: "21 28,41 48,61 68"
+    brigade: "31 58,51 38"
+  weights: {infantry: 9, mechanised_infantry: 7, anti_tank: 2.5, squad: 5, section: 2, platoon: 12, company: 5}
+
 clutter:
-  unit:
-    size: [11, 22, 42]
+  post:
+    kind: point
+    size: [7, 13, 26]
     upright: true
-    weight: 5
+    weight: 1.2
     forms:
-      - points: &frame
-          top: [o, 0, [0.5, 0.65, 0.8]]
-          low: [o, 180, [0.55, 0.65, 0.75]]
-          a: [top, 90, 1]
-          b: [low, 90, 1]
-          mark: [top, 0, 0.3]
-          dots: [mark, 90, 0.45]
-          tag: [b, 90, 0.15]
-          tag_end: [tag, 90, 0.5]
-          oval: [o, 90, 0.7]
-          crest: [o, 0, 0.33]
-          keel: [o, 180, 0.33]
-        strokes:
-          - {line: a' a b b' a'}
-          - {line: a' b, chance: 0.8}
-          - {line: a b', chance: 0.85}
-          - &echelon {line: dots' dots, hidden: true, write: "...", chance: 0.6}
-          - {line: top mark, chance: 0.2}
-          - &tag {line: tag tag_end, hidden: true, write: "#", chance: 0.6}
-          - {curve: oval crest oval' keel oval, chance: 0.35}
-        weight: 5
-      - points: *frame
-        strokes:
-          - {line: a' a b b' a'}
-          - {line: oval' oval, hidden: true, write: "#", chance: 0.4}
-          - {line: b' top b, chance: 0.2}
-          - {line: top low, chance: 0.2}
-          - {line: oval' oval, chance: 0.25}
-          - *echelon
-          - *tag
-        weight: 1.5
-      - points: {top: [o, 0, 1], low: [o, 180, 1], side: [o, 90, 1], a: [o, 45, 0.7], b: [o, 135, 0.7]}
-        strokes: [{line: top side low side' top}, {line: a b', both: true, chance: 0.85}]
-        weight: 1.5
       - points: {top: [o, 0, 1], a: [o, 120, 1], dot: [o, 90, 0.1]}
         strokes: [{line: top a a' top}, {line: dot' dot, chance: 0.6}]
-        weight: 0.4
+      - points: {top: [o, 0, 1], low: [o, 180, 1], side: [o, 90, 1], tag: [side, 40, 0.7], end: [tag, 90, 4]}
+        strokes: [{line: top low}, {line: side' side}, {line: tag end, hidden: true, write: "EN%%%%|AB%%%%"}]
+      - points: {start: [o, 0, 1], a: [o, 45, 1], b: [o, 135, 1], text: [o, 90, 0.6]}
+        strokes:
+          - {arc: [o, start, [340, 362, 390]]}
+          - {line: a b', both: true, chance: 0.3}
+          - {line: text' text, hidden: true, write: "#", chance: 0.6}
+      - points: {tip: [o, 0, [1, 1.5, 2]], bar: [o, 90, [0.3, 0.4, 0.6]], tail: [o, 180, [0.3, 0.8, 1]], ring: [tail, 90, 0.3]}
+        strokes: [{line: tail tip, head: arrow}, {line: bar' bar, chance: 0.5}, {arc: [tail, ring, 360], chance: 0.5}]
+  target:
+    kind: point
+    size: [15, 30, 60]
+    weight: 0.7
+    forms:
+      - points: {end: [o, 90, 1], up: [end, 0, [0.1, 0.2, 0.4]], down: [end, 180, [0.1, 0.2, 0.4]], tag: [o, 0, 0.3], far: [tag, 90, 0.9]}
+        strokes: [{line: end' end}, {line: up down, both: true}, {line: far' far, hidden: true, write: "EN%%%%|?"}]
+  obstacle:
+    kind: obstacle
+    size: [12, 30, 80]
+    weight: 1
+    forms:
+      - points: {a: [o, [80, 90, 100], 1]}
+        strokes: [{line: a' a, hidden: true, ticks: {count: [3, 5, 9], length: [0.15, 0.25, 0.4], shape: scallop}}]
+      - points: {a: [o, 90, 1], b: [a, 0, [0.4, 0.6, 0.8]], c: [b, 90, 1], d: [c, 180, [0.4, 0.7, 0.9]], e: [d, 90, 1], f: [e, 0, 0.7], g: [f, 90, 1], h: [g, 180, 0.7], i: [h, 90, 1]}
+        strokes: [{line: o a b c d e f g h i}, {line: o a' b' c' d' e', chance: 0.5}]
+      - points: {a: [o, 90, 1], b: [a, 0, [0.3, 0.5, 0.8]], mid: [a, 0, 0.25]}
+        strokes: [{line: a' a b b' a'}, {line: mid' mid, hidden: true, write: "OOO|XXX|?"}]
+  boundary:
+    size: [60, 150, 350]
+    weight: 1
+    forms:
+      - points:
+          gap: [o, 90, [0.03, 0.05, 0.1]]
+          a: [gap, [70, 90, 110], [0.5, 1, 1.5]]
+          b: [a, [20, 90, 160], [0.3, 1, 1.5]]
+          up: [o, 0, 0.05]
+          down: [o, 180, 0.05]
+        strokes: [{line: gap a b, both: true}, {line: up down}]
+  zone:
+    kind: area
+    size: [22, 55, 150]
+    weight: 1.2
+    forms:
+      - points: {a: [o, [30, 60, 80], [0.8, 1, 1.3]], b: [o, [100, 120, 150], [0.8, 1, 1.3]], text: [o, 90, 0.6]}
+        strokes: [{line: a b b' a' a}, {line: text' text, hidden: true, write: "EA ?|BP ?|?", chance: 0.7}]
   objective:
+    kind: area
     size: [14, 45, 130]
     upright: true
     weight: 4
@@ -579,7 +712,7 @@ clutter:
       - points: {start: [o, [0, 180, 360], 1], text: [o, 90, 0.6], out: [start, [0, 180, 360], [1, 2, 3]]}
         strokes:
           - {arc: [o, start, [320, 362, 390]]}
-          - {line: text' text, hidden: true, write: "?", chance: 0.5}
+          - {line: text' text, hidden: true, write: "OBJ ?|?", chance: 0.5}
           - {line: start out, chance: 0.2}
         weight: 3
       - points: &area
@@ -594,6 +727,7 @@ clutter:
         strokes: [{line: a b c c' b' a}]
         weight: 0.4
   wood:
+    kind: area
     size: [30, 70, 160]
     weight: 0.8
     forms:
@@ -603,12 +737,14 @@ clutter:
             hidden: true
             ticks: {count: [9, 16, 28], length: [0.06, 0.12, 0.2], shape: scallop}
   content:
+    kind: text
     size: [10, 22, 40]
     weight: 1
     forms:
       - points: {end: [o, 90, 1]}
         strokes: [{line: end' end, hidden: true, write: "?"}]
   position:
+    kind: area
     size: [20, 45, 110]
     weight: 0.6
     forms:
@@ -621,6 +757,7 @@ clutter:
         strokes: [{line: a' a, ticks: {count: [3, 5, 9], length: [0.1, 0.2, 0.3], shape: tooth}}]
         weight: 0.4
   grid:
+    kind: grid
     size: [20, 50, 120]
     upright: true
     weight: 1.6
@@ -631,7 +768,7 @@ clutter:
           side: [o, 90, [0.6, 1, 1.3]]
           tag: [side, 90, 0.1]
           tag_end: [tag, 90, 0.5]
-        strokes: [{line: top low}, {line: side' side}, {line: tag tag_end, hidden: true, write: "?"}]
+        strokes: [{line: top low}, {line: side' side}, {line: tag tag_end, hidden: true, write: "%%"}]
       - points:
           top: [o, 0, [0.6, 1, 1.3]]
           low: [o, 180, [0.6, 1, 1.3]]
@@ -641,7 +778,7 @@ clutter:
         strokes:
           - {line: top low}
           - {line: side' side}
-          - {line: tag tag_end, hidden: true, write: "#", both: true}
+          - {line: tag tag_end, hidden: true, write: "%%", both: true}
       - points:
           {a: [o, 45, 1], b: [o, 135, 1], up: [a, 0, 0.4], down: [b, 180, 0.4], c: [a, 90, 0.4], d: [b, 90, 0.4]}
         strokes: [{line: up down, both: true}, {line: c' c}, {line: d' d}]
@@ -656,8 +793,8 @@ clutter:
         strokes:
           - {line: top end}
           - {line: side' side}
-          - {line: tag' tag, hidden: true, write: "#"}
-          - {line: west east, hidden: true, write: "#"}
+          - {line: tag' tag, hidden: true, write: "%%"}
+          - {line: west east, hidden: true, write: "%%"}
   line:
     size: [50, 150, 400]
     weight: 4
@@ -677,6 +814,7 @@ clutter:
         strokes: [{line: b a o c d}]
       - points: *route
         strokes: [{curve: b a o c d, dashed: true}]
+        weight: 1.5
       - points: *route
         strokes: [{curve: b a o c d}, {curve: b a o c d, beside: kerb}]
         weight: 1.5
@@ -687,14 +825,16 @@ clutter:
             ticks: {count: [6, 10, 18], length: [0.06, 0.12, 0.2], shape: scallop}
         weight: 0.5
   pointer:
-    size: [14, 40, 110]
-    weight: 1
+    size: [10, 40, 180]
+    weight: 1.8
     forms:
       - points: *route
         strokes: [{line: d b, head: arrow}]
         weight: 2
       - points: *route
         strokes: [{curve: d c o a b, head: arrow}]
+      - points: *route
+        strokes: [{curve: d c o a b, head: arrow, dashed: true}]
       - points: {tip: [o, [12, 25, 50], [0.8, 1, 1.2]]}
         strokes: [{line: o tip, head: arrow, both: true}]
         weight: 0.4

@@ -1,5 +1,6 @@
 """The endless supply of training sheets: generated scenes, real overlays, and both at once."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
@@ -8,13 +9,19 @@ import numpy as np
 
 from mtriage.datasets.yolo import Labelled, read_split
 from mtriage.errors import SetupError
+from mtriage.media import boxes
 from mtriage.media.decode import read_picture
 from mtriage.pack.catalogue import Catalogue
+from mtriage.pack.pack import read_catalogue
 from mtriage.pack.proposals import PEN
+from mtriage.pack.segments import Segments, find_segments
 from mtriage.pack.views import OVERSAMPLING, SYMBOL_SIZES
+from mtriage.synth.annotations import read_annotations
+from mtriage.synth.plans import Plan
 from mtriage.synth.real import Overlay
 from mtriage.synth.scenes import Scene, Stock
-from mtriage.synth.sheet import Sheet
+from mtriage.synth.sheet import Mark, Sheet, box_of
+from mtriage.synth.strokes import Path as Stroke
 from mtriage.synth.strokes import bounds, log_uniform, longer_side
 from mtriage.synth.tracing import Tracing
 from mtriage.training.recipe import Recipe
@@ -23,10 +30,17 @@ TILE_SIDE = 192
 SHEET_SIDE = TILE_SIDE * OVERSAMPLING
 SIZES = SYMBOL_SIZES[0] * OVERSAMPLING, SYMBOL_SIZES[1] * OVERSAMPLING
 
+REAL_SHARE = 0.45
+TIDY_SHARE = 0.07
+
 
 def split_overlays(recipe: Recipe) -> tuple[list[Labelled], list[Labelled]]:
     """The overlays that the networks learn from, and those kept for fitting the final score."""
-    overlays = read_split(recipe.overlays, "train") if recipe.overlays else []
+    overlays = (
+        read_split(recipe.overlays, "train", read_catalogue(recipe.catalogue_file).labels)
+        if recipe.overlays
+        else []
+    )
     held = overlays[recipe.hold_out_every // 2 :: recipe.hold_out_every]
     return [overlay for overlay in overlays if overlay not in held], held
 
@@ -44,8 +58,14 @@ def load_tracings(recipe: Recipe, label: str) -> list[Tracing]:
     return [tracing for tracing in tracings if tracing.strokes]
 
 
+def is_plain(mark: Mark, pen: float) -> bool:
+    """Whether a real symbol's strokes fill its box and are not clogged, so that it can stand by itself."""
+    found = boxes.as_boxes([box_of(mark.strokes or [], pen), mark.box])
+    return bool(boxes.iou(found, found)[0, 1] > 0.6 and boxes.sizes(found).max() > 11 * pen)
+
+
 @dataclass
-class Material:
+class Sampler:
     catalogue: Catalogue
     weights: dict[str, float]
     overlays: list[Overlay]
@@ -53,14 +73,24 @@ class Material:
     stock: Stock = field(default_factory=dict)
 
     @classmethod
-    def load(cls, recipe: Recipe, catalogue: Catalogue) -> "Material":
+    def load(cls, recipe: Recipe, catalogue: Catalogue, held_out: bool = False) -> "Sampler":
+        """From the overlays and photos that are learnt from, or from the held-out overlays alone."""
         overlays = []
-        for labelled in split_overlays(recipe)[0]:
+        for labelled in split_overlays(recipe)[held_out]:
             if unknown := {label for label, _ in labelled.shares} - set(catalogue.labels):
                 raise SetupError(f"{labelled.image}: the catalogue has no symbol {min(unknown)}")
             picture = read_picture(labelled.image)
-            overlays.append(Overlay.of(picture, labelled.boxes(*picture.shape[1::-1])))
-        tracings = {label: load_tracings(recipe, label) for label in catalogue.labels}
+            file = recipe.marks / f"{labelled.image.stem}.json" if recipe.marks else None
+            annotations = read_annotations(file) if file and file.exists() else None
+            overlays.append(Overlay.of(picture, labelled.boxes(*picture.shape[1::-1]), annotations))
+        tracings = {
+            label: [] if held_out and symbol.forms else load_tracings(recipe, label)
+            for label, symbol in catalogue.symbols.items()
+        }
+        for overlay in overlays:
+            for mark, _ in overlay.symbols:
+                if mark.strokes and is_plain(mark, overlay.pen):
+                    tracings[mark.label].append(Tracing.lifted(mark.strokes, mark.dashed, overlay.pen))
         for label, symbol in catalogue.symbols.items():
             if not symbol.forms and not tracings[label]:
                 raise SetupError(f"{label} has no form in the catalogue and no photo under `drawn`")
@@ -71,13 +101,51 @@ class Material:
     def labels(self, random: Random, count: int) -> list[str]:
         return random.choices(list(self.weights), list(self.weights.values()), k=count)
 
+    def real_symbol(self, random: Random) -> tuple[Overlay, Stroke] | None:
+        """An overlay and the outline of a symbol on it. Rare labels are favoured a little."""
+        symbols = [(overlay, *symbol) for overlay in self.overlays for symbol in overlay.symbols]
+        counts = Counter(mark.label for _, mark, _ in symbols)
+        if not symbols:
+            return None
+        overlay, _, outline = random.choices(symbols, [counts[mark.label] ** -0.3 for _, mark, _ in symbols])[
+            0
+        ]
+        return overlay, outline
+
+    def plan(self, random: Random) -> tuple[Sheet, Segments]:
+        """A part of a plan at the stroke reader's scale, and its segments. It is real, generated, or both."""
+        while True:
+            pen, kind = log_uniform(random, 3, 4.3), random.random()
+            side = round(pen * random.choice([100, 130, 130, 170, 170, 230, 350]))
+            crowding, count, clutter = random.uniform(0.15, 1), random.randint(2, 5), random.randint(1, 4)
+            ground = Sheet(np.zeros((side, side), np.uint8))
+            if self.overlays and kind < REAL_SHARE:
+                if kind < 0.55 * REAL_SHARE and (symbol := self.real_symbol(random)):
+                    overlay, outline = symbol
+                    scale = pen / overlay.pen * log_uniform(random, 0.8, 1.35)
+                    side = round(
+                        min(longer_side([outline]) * scale * 1.35 + random.uniform(40, 90) * pen, 1500)
+                    )
+                    shift = complex(random.uniform(-15, 15), random.uniform(-15, 15)) * overlay.pen
+                    centre, count = sum(bounds([outline])) / 2 + shift, random.choice([0, 0, 1, 2])
+                else:
+                    overlay, side = random.choice(self.overlays), min(side, round(170 * pen))
+                    scale, centre = pen / overlay.pen, complex(random.choice(overlay.inked))
+                ground, clutter = overlay.tile(random, centre, scale, side), random.choice([0, 0, 1])
+            labels = self.labels(random, count)
+            if kind > 1 - TIDY_SHARE:  # Rare symbols get their turn, with nothing around them.
+                labels, crowding, clutter = random.choices(list(self.weights), k=7), 0, 0
+            sheet = Plan(self.catalogue, random, ground, pen, self.tracings, self.stock).compose(
+                labels, crowding, clutter
+            )
+            segments = find_segments(sheet.ink, pen * log_uniform(random, 0.75, 1.3))
+            if segments and len(segments) < 1300:
+                return sheet, segments
+
     def real(self, random: Random, on_symbol: bool) -> tuple[Sheet, float]:
         """A tile of a real overlay, and the width of its pen."""
-        symbols = [(o, label, outline) for o in self.overlays for label, outline in o.outlines]
-        if on_symbol and symbols:
-            labels = [label for _, label, _ in symbols]
-            rarity = {label: labels.count(label) ** -0.3 for label in set(labels)}
-            overlay, _, outline = random.choices(symbols, [rarity[label] for label in labels])[0]
+        if on_symbol and (symbol := self.real_symbol(random)):
+            overlay, outline = symbol
             size = longer_side([outline])
             largest = min(SIZES[1] * 0.85 / size, 9 / overlay.pen)
             scale = log_uniform(random, min(max(SIZES[0] * 1.15 / size, 1.3 / overlay.pen), largest), largest)

@@ -1,21 +1,18 @@
-"""The three networks of a pack, and the one file in which each is both run and trained on."""
+"""A pack's convolutional networks in PyTorch, for training and for CUDA, and the loading of their weights."""
 
 import copy
-import io
-import warnings
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
 import onnx
 import timm
 import torch
-from onnx import helper, numpy_helper
+from onnx import numpy_helper
 from torch import Tensor, nn
 
+from mtriage.errors import SetupError
 from mtriage.pack.catalogue import Catalogue
-from mtriage.pack.pack import quantised_copy
 from mtriage.pack.ultralytics import import_ultralytics
 from mtriage.pack.views import CROP_SIDE
 
@@ -72,7 +69,11 @@ def convolution(channels: int, stride: int) -> nn.Module:
 
 
 class Classifier(nn.Module):
-    """Per crop: a logit for each label and for clutter, 4 box edges, a heading vector, and dashed."""
+    """Takes crops of shape (n, 1, CROP_SIDE, CROP_SIDE).
+
+    For each it gives a logit for every label and for clutter, 4 box edges, a heading vector, and a logit
+    that it is dashed.
+    """
 
     def __init__(self, labels: int, pretrained: bool) -> None:
         super().__init__()
@@ -88,12 +89,11 @@ class Classifier(nn.Module):
         self.out = nn.Linear(3 * 256, labels + 8)
         nn.init.zeros_(self.out.weight)
 
-    def forward(self, crops: Tensor) -> Tensor:
+    def forward(self, crops: Tensor) -> tuple[Tensor, ...]:
         parts = self.trunk(crops)
         whole = self.whole(parts)
         features = [level.mean(dim=(2, 3)) for level in (parts, whole, self.layout(whole))]
-        output: Tensor = self.out(torch.cat(features, dim=1))
-        return output
+        return tuple(self.out(torch.cat(features, dim=1)).split([self.out.out_features - 7, 4, 2, 1], dim=1))
 
 
 def detector(families: list[str], classifier: Classifier) -> Any:
@@ -104,66 +104,32 @@ def detector(families: list[str], classifier: Classifier) -> Any:
     return model
 
 
-def save(model: Any, path: Path) -> None:
-    """Write ONNX with half-precision weights under their own names, so that `restore` finds them."""
-    model = copy.deepcopy(model).cpu().eval().to(memory_format=torch.contiguous_format)
-    axes, metadata = {0: "batch"}, {}
-    if not isinstance(model, Classifier):
-        head = model.model[-1]
-        head.export, head.dynamic, head.format = True, True, "onnx"
-        axes |= {2: "height", 3: "width"}
-        metadata = {
-            "task": "detect",
-            "names": model.names,
-            "channels": 1,
-            "stride": 32,
-            "batch": 1,
-            "imgsz": [1280, 1280],
-        }
-    stream: Any = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            model,
-            (torch.zeros(1, 1, CROP_SIDE, CROP_SIDE),),
-            stream,
-            input_names=["images"],
-            output_names=["output0"],
-            dynamic_axes={"images": axes},
-            do_constant_folding=False,
-            opset_version=17,
-            dynamo=False,
-        )
-    exported = onnx.load_from_string(stream.getvalue())
-    for weight in exported.graph.initializer:
-        if weight.data_type == onnx.TensorProto.FLOAT and len(weight.dims) > 1:
-            cast = helper.make_node("Cast", [f"{weight.name}.half"], [weight.name], to=onnx.TensorProto.FLOAT)
-            exported.graph.node.insert(0, cast)
-            weight.CopyFrom(
-                numpy_helper.from_array(numpy_helper.to_array(weight).astype(np.float16), cast.input[0])
-            )
-    helper.set_model_props(exported, {key: str(value) for key, value in metadata.items()})
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(exported.SerializeToString())
-    quantised_copy(path).unlink(missing_ok=True)
-    partial.replace(path)
-
-
-def restore(model: nn.Module, path: Path) -> None:
-    """Take every weight that fits. The last layers do not, if the classes have changed."""
-    graph = onnx.load(path).graph
-    stored = {weight.name: numpy_helper.to_array(weight) for weight in graph.initializer}
+def stored_weights(path: Path) -> dict[str, torch.Tensor]:
+    exported = onnx.load(path).graph
+    stored = {weight.name: torch.tensor(numpy_helper.to_array(weight)) for weight in exported.initializer}
     # The exporter stores equal tensors once, and links the other names to it.
-    links = {node.output[0]: node.input[0] for node in graph.node if node.op_type in ("Cast", "Identity")}
-    for name, tensor in model.state_dict().items():
-        source = name
-        while source in links:
-            source = links[source]
-        if source in stored and stored[source].shape == tensor.shape:
-            tensor.copy_(torch.tensor(stored[source]))
+    for node in exported.node:
+        if node.op_type in ("Cast", "Identity") and node.input[0] in stored:
+            stored[node.output[0]] = stored[node.input[0]].float()
+    return stored
+
+
+def restore(model: nn.Module, path: Path, new_classes: bool = False) -> None:
+    """Load every weight, or fail. With `new_classes`, the layers that name classes keep their own."""
+    stored, state = stored_weights(path), model.state_dict()
+    for name, tensor in state.items():
+        if not tensor.is_floating_point() or (new_classes and (name.startswith("out.") or ".cv3." in name)):
+            continue
+        if name not in stored or stored[name].shape != tensor.shape:
+            found = f"has the shape {tuple(stored[name].shape)}" if name in stored else "is missing"
+            raise SetupError(
+                f"{path}: the weight {name} {found}, and must have the shape {tuple(tensor.shape)}"
+            )
+        tensor.copy_(stored[name])
 
 
 def restored(path: Path, catalogue: Catalogue) -> Any:
-    """One of a pack's networks, by its file's name."""
+    """One of a pack's convolutional networks, by its file's name."""
     model = (
         yolo(GLYPH_READER, catalogue.letters)
         if path.stem == "glyphs"

@@ -1,0 +1,151 @@
+"""Trains the crop classifier on the reader's own candidates, each with its own ink marked."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mtriage.media import boxes
+from mtriage.media.boxes import Floats
+from mtriage.pack import views
+from mtriage.pack.architectures import Classifier
+from mtriage.pack.candidates import find_candidates, shared_ink
+from mtriage.pack.catalogue import Catalogue
+from mtriage.pack.grouping import box_around
+from mtriage.pack.manifest import OUTPUTS, Manifest
+from mtriage.pack.pack import Pack
+from mtriage.pack.segments import Flags, Segments, as_xy, lengths_of
+from mtriage.pack.views import Pyramid
+from mtriage.synth.sheet import Mark, Sheet
+from mtriage.synth.strokes import compass
+from mtriage.training.objectives import Example, Objective
+from mtriage.training.sampler import Sampler
+from mtriage.training.strokes import owners_of
+
+DETECTOR_SHARE = 0.2
+"""Of the sheets, those on which the detector proposes too. It costs more than the rest of a sheet."""
+MOST_FROM_A_SHEET = 9
+SHUFFLED_SHEETS = 40
+
+
+def pack_in_training(folder: Path) -> Pack:
+    pack = Pack(folder)
+    pack.manifest = Manifest.model_validate({"format": 2, "networks": OUTPUTS})
+    return pack
+
+
+def corruptions(truth: Flags, segments: Segments, random: Random) -> Iterator[Flags]:
+    """Some true symbols as they are, and some with a part missing or with a neighbour's ink added."""
+    middles = segments.points[:, 2]
+    for own in (row for row in truth if row.any() and random.random() < 0.45):
+        distances = np.abs(middles - random.choice(middles[own]))
+        near, choice = distances < distances[own].max() * random.uniform(0.2, 0.7), random.random()
+        corrupted = (
+            own
+            if choice < 0.4
+            else own & ~near
+            if choice < 0.65
+            else own & near
+            if choice < 0.8
+            else own | near
+        )
+        if lengths_of(segments.points[corrupted]).sum() > 10:
+            yield corrupted
+
+
+def targets(mark: Mark | None, fit: float, window: Floats, catalogue: Catalogue) -> Example:
+    """`fit` runs from 0 for clutter to 1 for the whole of `mark`. What is not known is NaN."""
+    classes = np.zeros(len(catalogue.labels) + 1, np.float32)
+    classes[-1] = 1 - fit
+    edges, heading, dashed = np.full(4, np.nan), complex(np.nan, np.nan), np.nan
+    if mark and fit:
+        classes[catalogue.labels.index(mark.label)] = fit
+        edges = views.edges_in(window, np.array(mark.box, np.float32))
+        if mark.heading is not None and fit > 0.7:
+            width, height = boxes.sizes(window)
+            heading = complex(compass(mark.heading).real / width, compass(mark.heading).imag / height)
+            heading /= abs(heading)
+        dashed = np.nan if mark.dashed is None or fit < 0.7 else mark.dashed
+    return {"classes": classes, "rest": np.array([*edges, heading.real, heading.imag, dashed], np.float32)}
+
+
+@dataclass
+class ClassifierExamples:
+    sampler: Sampler
+    folder: Path
+    """The pack that is being trained. Its stroke networks, and its detector if it has one yet, propose."""
+
+    def __call__(self, random: Random) -> Iterator[Example]:
+        pack = pack_in_training(self.folder)
+        while True:
+            examples = [
+                one
+                for _ in range(SHUFFLED_SHEETS)
+                for one in self.of(*self.sampler.plan(random), pack, random)
+            ]
+            random.shuffle(examples)
+            yield from examples
+
+    def of(self, sheet: Sheet, segments: Segments, pack: Pack, random: Random) -> Iterator[Example]:
+        detects = random.random() < DETECTOR_SHARE and (self.folder / "detector.onnx").exists()
+        found = find_candidates([segments], pack, 24, sheet.ink if detects else None, segments.pen)
+        owners = owners_of(sheet, segments, [mark.strokes or [] for mark in sheet.marks])
+        truth = owners == np.arange(len(sheet.marks))[:, None]
+        extra = list(corruptions(truth, segments, random))
+        members = np.array([*found.members, *extra], bool).reshape(-1, len(segments))
+        proposed = boxes.as_boxes(
+            [*found.boxes, *(box_around(segments, np.flatnonzero(row)) for row in extra)]
+        )
+
+        true_boxes = boxes.as_boxes([mark.box for mark in sheet.marks])
+        shared = shared_ink(np.concatenate([members, truth]), segments)
+        common, own = shared[: len(members), len(members) :], shared.diagonal()
+        ink_overlaps = common / (own[: len(members), None] + own[len(members) :] - common + 1e-6)
+        ink_overlaps[:, [not mark.strokes for mark in sheet.marks]] = 1
+        overlaps = boxes.iou(proposed, true_boxes)
+        fits = ((overlaps - 0.38) / 0.27).clip(0, 1) * ((ink_overlaps - 0.15) / 0.25).clip(0, 1)
+        # Nothing is learnt from a symbol that the sheet's edge cuts, or that the data set has no box for.
+        cut = boxes.areas(true_boxes.clip(0, len(sheet.ink))) < 0.85 * boxes.areas(true_boxes)
+        unboxed = boxes.as_boxes([mark.box for mark in sheet.others if mark.kind == "unboxed"])
+        unsure = (overlaps[:, cut] > 0.2).any(axis=1) | (boxes.iou(proposed, unboxed) > 0.3).any(axis=1)
+        usable = np.flatnonzero(
+            ~unsure & (boxes.sizes(proposed).max(axis=1) < 0.95 * len(sheet.ink))
+        ).tolist()
+        page = Pyramid(sheet.ink)
+        for index in random.sample(usable, min(len(usable), MOST_FROM_A_SHEET)):
+            jitter = np.array([random.gauss(0, 0.02) for _ in range(4)], np.float32)
+            window = views.crop_windows(
+                proposed[index, None] + jitter * np.tile(boxes.sizes(proposed[index]), 2)
+            )
+            image = page.crops(window, [as_xy(segments.pixels[members[index]])], segments.pen)[0]
+            mark = sheet.marks[fits[index].argmax()] if sheet.marks else None
+            yield {"image": image} | targets(mark, fits[index].max(initial=0), window[0], pack.catalogue)
+
+
+class ClassifierObjective(Objective):
+    batch, rate = 64, 1e-3
+
+    def __init__(self, catalogue: Catalogue, pretrained: bool) -> None:
+        super().__init__()
+        self.networks = nn.ModuleDict({"classifier": Classifier(len(catalogue.labels), pretrained)})
+
+    def forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        logits, *others = (output.float() for output in self.networks["classifier"](batch["image"]))
+        known = torch.split(~batch["rest"].isnan(), [4, 2, 1], dim=1)
+        truth = torch.split(batch["rest"].nan_to_num(), [4, 2, 1], dim=1)
+        box, heading = (
+            (functional.smooth_l1_loss(others[n], truth[n], reduction="none", beta=0.1) * known[n]).mean()
+            for n in (0, 1)
+        )
+        return {
+            "class": functional.cross_entropy(logits, batch["classes"], label_smoothing=0.01),
+            "box": 1.5 * box,
+            "heading": 1.5 * heading,
+            "dashed": 0.4
+            * functional.binary_cross_entropy_with_logits(others[2], truth[2], known[2].float()),
+        }
