@@ -8,7 +8,7 @@ import numpy as np
 from mtriage.pack.catalogue import Units
 from mtriage.synth import writing
 from mtriage.synth.figures import Figure, value
-from mtriage.synth.strokes import Path, Warp, arc, compass, dashes, resample
+from mtriage.synth.strokes import Path, Warp, arc, compass, dashes, path, resample
 
 DASHED_SHARE = 0.12
 STACKED_SHARE = 0.06
