@@ -10,6 +10,7 @@ import threading
 import time
 import urllib.request
 import winreg
+import zipfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -152,17 +153,22 @@ def test_a_watch_outlasts_an_output_that_is_locked_as_excel_locks_it(small):
         assert watch.poll() is None
 
 
-def test_a_video_leaves_the_inbox(small):
+def test_every_kind_of_file_leaves_the_inbox(small):
     with av.open(small / "in/clip.mp4", "w") as clip:
         stream = clip.add_stream("mpeg4", rate=10, width=320, height=240)
         for _ in range(20):
             clip.mux(stream.encode(av.VideoFrame.from_image(drawing(150).convert("RGB"))))
         clip.mux(stream.encode())
     drawing(30).save(small / "in/scan.pdf")
+    drawing(60).save(small / "in/book.tif", save_all=True, append_images=[drawing(80)])
+    with zipfile.ZipFile(small / "in/work.zip", "w") as handed_in:
+        handed_in.write(small / "in/a.png", "sheet.png")
     configure(small, "inbox", archive="done")
     mtriage(small, "run", "config.yml")
     assert list((small / "in").iterdir()) == []
-    assert sorted(path.name for path in (small / "done").rglob("*.*")) == ["a.png", "clip.mp4", "scan.pdf"]
+    archived = sorted(path.name for path in (small / "done").rglob("*.*"))
+    assert archived == ["a.png", "book.tif", "clip.mp4", "scan.pdf", "work.zip"]
+    assert [result["status"] for result in results(small).values()] == ["ok"] * 6
 
 
 def test_a_linux_cluster_does_the_work(small):
