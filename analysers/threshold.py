@@ -1,11 +1,12 @@
+from contextlib import suppress
 from typing import Literal
 
 import cv2
 import numpy as np
 from pydantic import Field
 
-from mtriage import Analyser, Element, Findings, Options, hookimpl
-from mtriage.media import ink, perspective
+from mtriage import Analyser, Element, Findings, InputError, Options, Sentence, hookimpl
+from mtriage.media import decode, faint, ink, perspective
 from mtriage.media.ink import Pixels
 
 NOISES_IN_AN_EDGE = 3
@@ -25,6 +26,19 @@ def diffuse(picture: Pixels, rounds: int) -> Pixels:
     return cv2.convertScaleAbs(smooth)
 
 
+def is_back_of_a_neighbour(element: Element) -> bool:
+    """Whether the page before or after this one in its file has the same strokes, darker and mirrored."""
+    if element.page is None:
+        return False
+    inked = ink.coverage(element.original)
+    for page in {element.page - 1, element.page + 1} - {0}:
+        with suppress(IndexError, InputError):  # There may be no such page; a damaged one fails by itself.
+            other = ink.examine(decode.read_part(element.path, page).pixels)
+            if not other.pale and faint.mirrors(inked, cv2.bitwise_not(other.ink)):
+                return True
+    return False
+
+
 class ThresholdOptions(Options):
     method: Literal["auto", "otsu", "adaptive", "fixed"] = "auto"
     """`auto` compares each pixel with the paper around it, in every colour. The others work on grey."""
@@ -37,7 +51,7 @@ class ThresholdOptions(Options):
     denoise: int = Field(0, ge=0, le=100)
     """Rounds of anisotropic diffusion, which smooths grain and keeps edges. Try 10 on a noisy photo."""
     flatten: bool = True
-    """Cut out the sheet and take away its perspective, where all four corners are plain to see."""
+    """Cut out the sheets and take away their perspective, where one has four corners plain to see."""
 
 
 class Threshold(Analyser):
@@ -51,12 +65,16 @@ class Threshold(Analyser):
         flat = perspective.flatten(element.image) if self.options.flatten else None
         picture, transform = flat or (element.image, None)
         picture = diffuse(picture, self.options.denoise) if self.options.denoise else picture
-        return Findings(image=self.separate(picture), transform=transform)
+        if self.options.method != "auto":
+            return Findings(image=self.by_grey(picture), transform=transform)
+        found = ink.examine(picture)
+        if found.pale and is_back_of_a_neighbour(element):
+            found = ink.Separation(np.full_like(found.ink, 255), ink.SHOW_THROUGH)
+        summary = [Sentence(text=found.left_out)] if found.left_out else []
+        return Findings(image=found.checked(), transform=transform, summary=summary)
 
-    def separate(self, picture: Pixels) -> Pixels:
+    def by_grey(self, picture: Pixels) -> Pixels:
         options = self.options
-        if options.method == "auto":
-            return ink.separate(picture)
         grey = ink.to_grey(picture)
         if options.method == "adaptive":
             block = (options.block or max(3, max(grey.shape) // 20)) | 1

@@ -33,8 +33,11 @@ def lighting(random: Random, width: int, height: int) -> tuple[Pixels, Pixels]:
     return light, cv2.resize(glare, (width, height))[..., None]
 
 
-def photograph(scan: Pixels, random: Random) -> tuple[Pixels, Matrix]:
-    """The scan as a phone would see it on a table, and the matrix from the one to the other."""
+def photograph(scan: Pixels, random: Random, recolour: bool = True) -> tuple[Pixels, Matrix]:
+    """The scan as a phone would see it on a table, and the matrix from the one to the other.
+
+    Unless `recolour` is off, it is drawn again in any of PENS.
+    """
     size = np.array(scan.shape[1::-1])
     width, height = (size * min(1.25, LONGEST_SIDE / size.max())).astype(int).tolist()
     square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
@@ -45,7 +48,8 @@ def photograph(scan: Pixels, random: Random) -> tuple[Pixels, Matrix]:
     )
     tones = np.linspace(random.choice(PENS), (245, 243, 235), 256).astype(np.uint8)
     table = [shade * random.uniform(0.4, 1) for shade in (130, 100, 70)]
-    photo = cv2.warpPerspective(tones[ink.to_grey(scan)], matrix, (width, height), borderValue=table)
+    sheet = tones[ink.to_grey(scan)] if recolour else scan
+    photo = cv2.warpPerspective(sheet, matrix, (width, height), borderValue=table)
     light, glare = lighting(random, width, height)
     noise = np.random.default_rng(random.getrandbits(32)).standard_normal((height, width, 3), np.float32)
     return (cv2.GaussianBlur(photo, (0, 0), 0.9) * light + glare + 3 * noise).clip(0, 255).astype(

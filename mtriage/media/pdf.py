@@ -6,7 +6,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from pypdfium2 import raw
 
 from mtriage.errors import DamagedError, InputError
 from mtriage.media.formats import MOST_PIXELS, WORKING_PIXELS, Part, Picture, check_pages, check_size
-from mtriage.media.handles import ReopeningFile, version_of
+from mtriage.media.handles import Readable, ReopeningFile, version_of
 from mtriage.media.pdf_layers import DRAWN_DPI, Masks, masks_by_page, pixel_size
 
 MOST_KEPT_BYTES = 64_000_000
@@ -58,7 +57,7 @@ class Shelf:
     book: Book | None = None
     version: tuple[int, ...] = ()
 
-    def take(self, path: Path) -> Book:
+    def take(self, path: Readable) -> Book:
         version = version_of(path)
         if self.book is None or (self.book.path, self.version) != (path, version):
             if self.book is not None:
@@ -71,7 +70,7 @@ SHELF = Shelf()
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Book]:
+def opened(path: Readable) -> Iterator[Book]:
     with PDFIUM, (book := SHELF.take(path)):
         try:
             if book.document is None:
@@ -87,7 +86,7 @@ def opened(path: Path) -> Iterator[Book]:
                 book.unload()
 
 
-def list_parts(path: Path) -> list[Part]:
+def list_parts(path: Readable) -> list[Part]:
     with opened(path) as book:
         check_pages(count := len(book.document))
         areas = (math.prod(book.document.get_page_size(index)) for index in range(count))
@@ -97,7 +96,7 @@ def list_parts(path: Path) -> list[Part]:
         ]
 
 
-def read(path: Path, number: int) -> Picture:
+def read(path: Readable, number: int) -> Picture:
     with opened(path) as book, closing(book.document[number - 1]) as page:
         width, height = pixel_size(page, book.masks.get(number, {}))
         factor = math.ceil(math.sqrt(check_size(width, height) / WORKING_PIXELS))

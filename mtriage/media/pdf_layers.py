@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 import pikepdf
 from pypdfium2 import raw
 
 from mtriage.media.formats import MOST_PIXELS, WORKING_PIXELS
+from mtriage.media.handles import Readable, ReopeningFile
 
 DRAWN_DPI = 300
 DRAWN_PIXELS = 12_000_000
@@ -32,14 +32,14 @@ def size_of(image: object) -> tuple[int, int]:
     return (width, height) if isinstance(width, int) and isinstance(height, int) else (0, 0)
 
 
-def masks_in(holder: object, known: dict[tuple[int, int], Masks]) -> Masks:
+def masks_in(holder: Any, known: dict[tuple[int, int], Masks]) -> Masks:
     """Of a page or a form. Pages may share their resources, and a form may even hold itself."""
     objects = entry(resources := entry(holder, "/Resources"), "/XObject")
     if not isinstance(objects, pikepdf.Dictionary):
         return {}
     key = next((part.objgen for part in (objects, resources, holder) if part.is_indirect), (0, 0))
     if key not in known:
-        known[key] = found = {}
+        found = known.setdefault(key, {})
         for _, item in objects.items():
             found |= masks_in(item, known)
             if pixels := max(math.prod(size_of(entry(item, kind))) for kind in ("/Mask", "/SMask")):
@@ -47,11 +47,12 @@ def masks_in(holder: object, known: dict[tuple[int, int], Masks]) -> Masks:
     return known[key]
 
 
-def masks_by_page(path: Path) -> dict[int, Masks]:
+def masks_by_page(path: Readable) -> dict[int, Masks]:
     """A compact scan keeps its strokes in the mask of a coarse image. PDFium does not tell of masks."""
     known: dict[tuple[int, int], Masks] = {}
     try:
-        with pikepdf.open(path) as document:
+        # Given a path, pikepdf refuses a name that is not valid Unicode.
+        with ReopeningFile(path) as file, pikepdf.open(cast(BinaryIO, file)) as document:
             return {number: masks_in(page.obj, known) for number, page in enumerate(document.pages, start=1)}
     except pikepdf.PdfError:  # Whether a PDF is too damaged to read is for PDFium to say.
         return {}
