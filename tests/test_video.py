@@ -207,7 +207,7 @@ def test_a_live_photo_is_one_overlay_and_other_clips_of_a_stills_name_are_read(p
 
 def test_a_live_photos_clip_that_arrives_first_gives_way_to_its_still(project, sheets):
     project.configure(["threshold"], "inbox", {"settle": 0})
-    film(project.source / "a.mov", [sheets[0]] * 8)
+    film(project.source / "a.mov", [np.rot90(sheets[0], -1)] * 8, rotation=90)
     project.run()
     cv2.imwrite(str(project.source / "a.jpg"), sheets[0])
     project.run()

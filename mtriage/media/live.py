@@ -4,10 +4,12 @@ from functools import lru_cache
 from pathlib import Path
 
 import av
+import numpy as np
 
 from mtriage.errors import InputError, Skip
 from mtriage.media import ink, pictures, stills, video
 from mtriage.media.handles import version_of
+from mtriage.media.ink import Pixels
 
 LONGEST_CLIP = 5
 """Seconds. A Live Photo's lasts about three."""
@@ -35,7 +37,10 @@ def pairs(still: Path, clip: Path, version: object) -> bool:
         photo = ink.to_grey(pictures.read(still, None).pixels)
     except (InputError, Skip):
         return False
-    views = [(view, view.beside(photo)) for view in held]
-    return bool(views) and all(
-        one.is_shown_again(other) or one.is_blurred_view_of(other) for one, other in views
-    )
+    return bool(held) and all(shows(view, photo) for view in held)
+
+
+def shows(view: stills.Glimpse, photo: Pixels) -> bool:
+    """A clip may be stored on its side, or upside down."""
+    turned = (view.beside(np.ascontiguousarray(np.rot90(photo, turns))) for turns in range(4))
+    return any(view.is_shown_again(one) or view.is_blurred_view_of(one) for one in turned)

@@ -24,7 +24,7 @@ LONGEST_CHANGE = 3
 """Seconds. Motion for longer than this may be more than one sheet giving way to the next."""
 FASTEST_DRIFT = 0.15
 """Frame widths a second. A sheet that moves faster is not being held."""
-BLURRED = 0.85
+BLURRED = 1 / 1.15
 """Of two holds of one sheet, one is out of focus if its sharpness is below this share of the other's."""
 MOST_UNSEEN = 0.15
 """The share of a frame's ink that may lie outside another frame that shows the same."""

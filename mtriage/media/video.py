@@ -86,12 +86,12 @@ class Clip:
             )
 
     def small_frames(self, progress: Callable[[], None]) -> Iterator[tuple[float, Pixels]]:
-        """A few grey frames of each second, for choosing among them."""
+        """A few grey frames of each second, as they are stored, for choosing among them."""
         scale = min(1, stills.SIDE / max(self.codec.width, self.codec.height))
         width, height = round(self.codec.width * scale), round(self.codec.height * scale)
         for seconds, frame in stills.sampled(self.whole(progress)):
             small = frame.to_ndarray(width=width, height=height, format="gray", interpolation="AREA")
-            yield seconds, np.ascontiguousarray(as_shown(small, frame))
+            yield seconds, np.asarray(small)
 
     def frame_at(self, seconds: float) -> av.VideoFrame:
         # Some formats seek past the place that was asked for, so try from further back.
