@@ -143,6 +143,7 @@ def scribble(seed, pen=1, shade=0):
     "draw",
     [
         scribble,
+        lambda seed: 255 - scribble(seed, 3),
         lambda seed: scribble(seed, pen=1 + 7 * (seed % 3)),
         lambda seed: cv2.rectangle(scribble(seed, 2, shade=170), (9, 9), (630, 438), 0, 4),
         lambda seed: np.minimum(
@@ -150,7 +151,7 @@ def scribble(seed, pen=1, shade=0):
         ),
         lambda seed: cv2.GaussianBlur(scribble(seed, 3), (0, 0), 0.1 + 3 * (seed % 2)),
     ],
-    ids=["thin", "thick pens", "pencil on a printed form", "squared paper", "never in focus"],
+    ids=["thin", "chalk", "thick pens", "pencil on a printed form", "squared paper", "never in focus"],
 )
 def test_every_different_sheet_is_kept(draw):
     assert stills.choose((float(seed), draw(seed)) for seed in range(14)) == (list(range(14)), {})

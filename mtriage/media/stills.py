@@ -53,12 +53,13 @@ class Glimpse:
 
     @classmethod
     def of(cls, seconds: float, grey: Pixels) -> "Glimpse":
-        return cls(seconds, 255 - ink.lightness(grey))
+        return cls(seconds, 255 - ink.lightness(ink.dark_on_light(grey)))
 
     def beside(self, grey: Pixels) -> "Glimpse":
         """Another picture, fitted into the middle of a frame of the same size."""
         height, width = self.darkness.shape
-        small = 255 - ink.lightness(ink.resize(grey, min(height / grey.shape[0], width / grey.shape[1])))
+        scale = min(height / grey.shape[0], width / grey.shape[1])
+        small = Glimpse.of(self.seconds, ink.resize(grey, scale)).darkness
         rows, columns = height - small.shape[0], width - small.shape[1]
         margins = (rows // 2, rows - rows // 2), (columns // 2, columns - columns // 2)
         return Glimpse(self.seconds, np.pad(small, margins))
