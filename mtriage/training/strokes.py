@@ -20,9 +20,9 @@ from mtriage.training.graph_networks import WIDTH, GraphNetwork
 from mtriage.training.objectives import Example, Objective
 from mtriage.training.sampler import Sampler
 
-SEGMENTS_IN_A_BATCH = 1700
+SEGMENTS_IN_A_BATCH = 2500
 REPLAY_SHEETS = 5000
-NEW_SHEETS_IN_A_BATCH = 2
+NEW_SHEETS_IN_A_BATCH = 3
 """Drawing a sheet takes longer than learning from it, so each is used several times."""
 SHEET_SPACING = 1500
 """In pen widths. The sheets of a batch lie in a row, too far apart to be each other's neighbours."""
@@ -103,7 +103,7 @@ class StrokeExamples:
     replay: list[LabelledGraph] = field(default_factory=list)
 
     def __call__(self, random: Random) -> Iterator[Example]:
-        for _ in range(NEW_SHEETS_IN_A_BATCH if len(self.replay) > 150 else 6):
+        for _ in range(NEW_SHEETS_IN_A_BATCH if len(self.replay) > 300 else 8):
             self.replay.append(label_graph(*self.sampler.plan(random), self.sampler.catalogue))
         del self.replay[:-REPLAY_SHEETS]
         parts: list[Example] = []
