@@ -34,6 +34,8 @@ class Candidates:
     """Shape (n, families): the detector's scores for that box."""
     agreement: Floats
     """Shape (n,): the share of the cuts and scales that gave this group."""
+    promise: Floats
+    """Shape (n,): the stroke networks' probability and the detector's score for its best family, added."""
 
 
 def shared_ink(members: Flags, segments: Segments) -> Floats:
@@ -124,4 +126,5 @@ def find_candidates(
         labels[kept],
         families[kept],
         agreement[kept],
+        promise[kept],
     )

@@ -18,7 +18,8 @@ WORTH_A_SECOND_ROUND = 0.04
 MOST_IN_THE_SECOND_ROUND = 2500
 CUTS = {0.2: (0.55, 0.25), 0.5: (0.8, 0.5)}
 """For each least P(part of a task), the link probabilities at which groups are taken."""
-SHORTEST_IN_PENS = 11
+SHORTEST_IN_PENS, SMALLEST_IN_PENS = 12, 8
+"""The least length of a symbol's strokes together, and the least longer side of its box."""
 
 
 @dataclass
@@ -98,6 +99,11 @@ def mean_probabilities(classes: Floats, segments: Segments, members: Indices) ->
     )
 
 
+def is_large_enough(group: Indices, segments: Segments) -> bool:
+    extent = boxes.sizes(box_around(segments, group)).max() / segments.pen
+    return bool(lengths_of(segments.points[group]).sum() > SHORTEST_IN_PENS and extent > SMALLEST_IN_PENS)
+
+
 def unions(
     groups: list[Indices], segments: Segments, prediction: Prediction, pack: Pack
 ) -> Iterator[Indices]:
@@ -131,7 +137,7 @@ def find_groups(segments: Segments, prediction: Prediction, pack: Pack) -> list[
         # A link is judged as if both of its ends were sure to be parts of tasks.
         links = (prediction.links[kept] / np.sqrt(on_task[pairs].prod(axis=1))).clip(0, 1)
         found = map(np.array, average_linkage(pairs, links, np.sqrt(lengths[pairs].prod(axis=1)), cuts))
-        groups += [group for group in found if lengths[group].sum() > SHORTEST_IN_PENS]
+        groups += [group for group in found if is_large_enough(group, segments)]
     # The last cut's groups come last, and share no segment.
     taken, disjoint = np.zeros(len(segments), bool), []
     for group in reversed(groups):

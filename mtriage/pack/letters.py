@@ -47,7 +47,7 @@ def cut_out(page: Pyramid, window: Floats, scale: float, strokes: Strokes, pen: 
     width, height = np.ceil(boxes.sizes(window) * scale).astype(int).clip(1).tolist()
     crop = page.cut(window, width, height)
     return (
-        (crop * page.own_ink(window, width, height, strokes, 1.3 * pen)).astype(np.uint8)
+        (crop * views.draw_strokes(strokes, window, width, height, 2.6 * pen)).astype(np.uint8)
         if len(strokes)
         else crop
     )

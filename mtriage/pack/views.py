@@ -51,6 +51,18 @@ def boxes_from(windows: Floats, edges: Floats) -> Floats:
     return np.asarray(shares * np.tile(boxes.sizes(windows), 2) + np.tile(boxes.centres(windows), 2))
 
 
+def draw_strokes(strokes: Strokes, window: Floats, width: int, height: int, thickness: float) -> Floats:
+    """The strokes in a window, of shape (height, width) and from 0 to 1. They are at least a pixel thick.
+
+    `thickness` is in the page's pixels.
+    """
+    scale = 2 * np.array((width, height)) / boxes.sizes(window)
+    lines = [((stroke - window[:2]) * scale * 16 - 8).astype(np.int32) for stroke in strokes]
+    canvas = np.zeros((2 * height, 2 * width), np.uint8)
+    cv2.polylines(canvas, lines, False, (255,), max(2, round(thickness * scale.mean())), cv2.LINE_8, 4)
+    return cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA) * np.float32(1 / 255)
+
+
 class Pyramid:
     """Ink coverage, 255 for ink, at full size and halved as often as needed."""
 
@@ -80,14 +92,6 @@ class Pyramid:
         )
         return cv2.resize(large, (width, height), interpolation=cv2.INTER_AREA)
 
-    def own_ink(self, window: Floats, width: int, height: int, strokes: Strokes, pen: float) -> Floats:
-        """Shape (height, width): 1 on and beside these strokes, and 0 elsewhere in the window."""
-        scale = 2 * np.array((width, height)) / boxes.sizes(window)
-        lines = [((stroke - window[:2]) * scale * 16 - 8).astype(np.int32) for stroke in strokes]
-        mask = np.zeros((2 * height, 2 * width), np.uint8)
-        cv2.polylines(mask, lines, False, (255,), max(3, round(2 * pen * scale.mean())), cv2.LINE_8, 4)
-        return cv2.resize(mask, (width, height), interpolation=cv2.INTER_AREA) * np.float32(1 / 255)
-
     def crops(self, windows: Floats, strokes: Sequence[Strokes] | None = None, pen: float = 1) -> Floats:
         """The classifier's input, of shape (n, 1, CROP_SIDE, CROP_SIDE).
 
@@ -95,5 +99,8 @@ class Pyramid:
         """
         crops = np.stack([tone(self.cut(window, CROP_SIDE, CROP_SIDE)) for window in windows])
         for crop, window, own in zip(crops, windows, strokes or (), strict=False):
-            crop *= FADED + (1 - FADED) * self.own_ink(window, CROP_SIDE, CROP_SIDE, own, pen)
+            near = draw_strokes(own, window, CROP_SIDE, CROP_SIDE, 2.2 * pen)
+            # The strokes of a long symbol shrink to a faint trace, so they are brought back to full strength.
+            gain = np.clip((boxes.sizes(window).max() / CROP_SIDE / pen) ** 0.5, 1, 2.5)
+            crop[:] = (crop * (FADED + (gain - FADED) * near)).clip(0, 1)
         return crops[:, None]

@@ -113,9 +113,11 @@ class ClassifierExamples:
         cut = boxes.areas(true_boxes.clip(0, len(sheet.ink))) < 0.85 * boxes.areas(true_boxes)
         unboxed = boxes.as_boxes([mark.box for mark in sheet.others if mark.kind == "unboxed"])
         unsure = (overlaps[:, cut] > 0.2).any(axis=1) | (boxes.iou(proposed, unboxed) > 0.3).any(axis=1)
-        usable = np.flatnonzero(
-            ~unsure & (boxes.sizes(proposed).max(axis=1) < 0.95 * len(sheet.ink))
-        ).tolist()
+        # Clutter that the stroke networks already doubt teaches little, so most of it is passed over.
+        promise = np.append(found.promise, np.ones(len(extra)))
+        wanted = fits.any(axis=1) | (1.4 * promise > [random.random() for _ in promise])
+        whole = boxes.sizes(proposed).max(axis=1) < 0.95 * len(sheet.ink)
+        usable = np.flatnonzero(wanted & whole & ~unsure).tolist()
         page = Pyramid(sheet.ink)
         for index in random.sample(usable, min(len(usable), MOST_FROM_A_SHEET)):
             jitter = np.array([random.gauss(0, 0.02) for _ in range(4)], np.float32)

@@ -138,6 +138,7 @@ class Sampler:
             sheet = Plan(self.catalogue, random, ground, pen, self.tracings, self.stock).compose(
                 labels, crowding, clutter
             )
+            sheet = sheet.transposed() if random.random() < 0.5 else sheet
             segments = find_segments(sheet.ink, pen * log_uniform(random, 0.75, 1.3))
             if segments and len(segments) < 1300:
                 return sheet, segments
