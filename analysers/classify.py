@@ -27,24 +27,24 @@ CERTAIN = 0.5
 KERAS_MODELS = {"ResNet50": "resnet50.a1_in1k", "VGG16": "vgg16.tv_in1k", "VGG19": "vgg19.tv_in1k"}
 
 
-class Choosing(Options):
+class LabelOptions(Options):
     labels: list[str] = []
     """Keep only these, in any letter case. By default, all."""
     top: int = Field(10, ge=1)
     """How many of the best labels to consider."""
     confidence: float = Field(0.1, ge=0, le=1)
-    """The least score."""
+    """The minimum score."""
 
 
-class ClassifyOptions(Choosing):
+class ClassifyOptions(LabelOptions):
     model: ExistingPath | str = Field(union_mode="left_to_right")
     """A timm model's name, as in timm/resnet18.a1_in1k; an .onnx file; or the winner of `mtriage bench`."""
     names: list[str] = []
     """For an .onnx file that does not record them: its classes, in order."""
     mean: tuple[float, float, float] | None = None
-    """For an .onnx file: what is taken from red, green and blue, of 0 to 1. By default ImageNet's."""
+    """For an .onnx file: the RGB mean to subtract, on a scale of 0 to 1. By default ImageNet's."""
     std: tuple[float, float, float] | None = None
-    """And what they are then divided by."""
+    """For an .onnx file: the standard deviation to divide by. By default ImageNet's."""
 
     @field_validator("model")
     @classmethod
@@ -112,7 +112,7 @@ class Classify(Analyser):
         write_predictions(batch, self.name)
 
 
-class KerasOptions(Choosing):
+class KerasOptions(LabelOptions):
     model: Literal["ResNet50", "VGG16", "VGG19"]
     """The network, with timm's ImageNet weights."""
 

@@ -1,10 +1,11 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from conftest import labels
-from PIL import Image
+from conftest import ROOT, labels
+from PIL import Image, ImageDraw
 from sklearn.datasets import load_sample_image
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.svm import SVC
@@ -12,7 +13,7 @@ from test_reading import textbook
 
 from mtriage import SetupError
 from mtriage.classifiers.bench import Bench
-from mtriage.classifiers.judges import AdaBoost, Svm
+from mtriage.classifiers.meta_classifiers import AdaBoost, Svm
 from mtriage.classifiers.winner import Winner
 
 DRAWN = "block", "destroy", "retain", "fix"
@@ -108,20 +109,44 @@ def test_the_bench_compares_plots_and_saves_a_winner_that_classify_loads(project
 def test_every_kind_of_winner_says_the_same_once_it_is_saved(drawn, classes):
     bench, picture = Bench(drawn, print), textbook("destroy", 2)
     for winner in bench.train(bench.split([], 0)[0][:classes]):
-        winner.save(drawn / "winner.npz", bench.trunk)
+        winner.save(drawn / "winner.npz", bench.backbone)
         scores = Winner.load(drawn / "winner.npz", "cpu").scores(picture)
         assert (scores.argmax(), scores) == (1, pytest.approx(winner.scores(picture))), winner.kind
 
 
-def test_the_judges_arrays_decide_as_scikit_learn_does():
-    opinions = np.random.default_rng(0).normal(0, 3, (200, 5))
-    right = opinions[:, 0] + opinions[:, 1] ** 2 / 4 > 1
-    for judge, theirs in (
+def outline(name):
+    picture = Image.new("L", (120, 120), 255)
+    getattr(ImageDraw.Draw(picture), name)((20, 37, 100, 94), outline=0, width=3)
+    return np.asarray(picture)
+
+
+@pytest.mark.parametrize(
+    ("kind", "ellipse", "rectangle"),
+    [
+        ("nearest neighbours", [0, 1, 0], [0, 0.00001, 0.99999]),
+        ("wavelets, MLP", [0.00054, 0.99856, 0.0009], [0.0006, 0.00178, 0.99762]),
+        ("eigen-templates", [0, 1, 0], [0, 0, 1]),
+        ("SIFT, SVM", [0.00223, 0.99635, 0.00142], [0.00145, 0.0011, 0.99746]),
+        ("AdaBoost over all", [0.03419, 0.94316, 0], [0, 0.03419, 0.94316]),
+    ],
+)
+def test_a_winner_of_format_1_gives_the_scores_that_it_gave_when_it_was_written(kind, ellipse, rectangle):
+    """The file was written by 0ff913e. It is a meta-classifier, so it holds its base classifiers too."""
+    winner = replace(Winner.load(ROOT / "tests/stored/winner-format-1.npz", "cpu"), kind=kind)
+    assert winner.names == ["cross", "ellipse", "rectangle"]
+    assert winner.scores(outline("ellipse")) == pytest.approx(ellipse, abs=1e-4)
+    assert winner.scores(outline("rectangle")) == pytest.approx(rectangle, abs=1e-4)
+
+
+def test_the_meta_classifiers_arrays_decide_as_scikit_learn_does():
+    features = np.random.default_rng(0).normal(0, 3, (200, 5))
+    right = features[:, 0] + features[:, 1] ** 2 / 4 > 1
+    for meta, theirs in (
         (Svm(), SVC(gamma=Svm.gamma)),
         (AdaBoost(), AdaBoostClassifier(n_estimators=100, random_state=0)),
     ):
-        margins = judge.margins(opinions, judge.learn(opinions, right))
-        assert np.corrcoef(margins, theirs.fit(opinions, right).decision_function(opinions))[0, 1] > 0.9999
+        margins = meta.margins(features, meta.fit_binary(features, right))
+        assert np.corrcoef(margins, theirs.fit(features, right).decision_function(features))[0, 1] > 0.9999
 
 
 def test_a_pickle_is_not_loaded(project):

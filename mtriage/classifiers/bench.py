@@ -1,7 +1,7 @@
 """Trains every classifier on the same drawings, and scores each on the same others."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -9,21 +9,24 @@ from random import Random
 import numpy as np
 import onnx
 
-from mtriage.classifiers.judges import JUDGES
-from mtriage.classifiers.members import Array, Drawing, members
-from mtriage.classifiers.winner import KNOWN, Seen, Winner
+from mtriage.classifiers.base_classifiers import Array, Drawing, base_classifiers
+from mtriage.classifiers.meta_classifiers import META_CLASSIFIERS
+from mtriage.classifiers.winner import REJECTION_THRESHOLD, Features, Winner
 from mtriage.errors import InputError, SetupError, Skip, describe
 from mtriage.media.decode import read_part
 from mtriage.pack.pack import SHIPPED
 
 FOLDS = 3
 SIZES = 3, 6, 12, 24, 48
-"""Drawings of each class, for the curve."""
+"""The numbers of drawings of each class at which the learning curve is measured."""
 
 
 @dataclass
 class Score:
-    """Shares of the test drawings. `rejected` is of classes that were left out of training."""
+    """Fractions of the test drawings. `rejected` counts only classes that were left out of training.
+
+    `confusion` has a row for each true class, and `curve` maps drawings per class to accuracy.
+    """
 
     accuracy: float
     accepted: float
@@ -32,7 +35,8 @@ class Score:
     curve: dict[float, float]
 
 
-def trunk_of(classifier: Path) -> bytes:
+def backbone_of(classifier: Path) -> bytes:
+    """The ONNX network, with the input of its last linear layer as its only output."""
     model = onnx.load(classifier)
     last = next(node for node in reversed(model.graph.node) if node.op_type == "Gemm")
     del model.graph.output[1:]
@@ -43,12 +47,12 @@ def trunk_of(classifier: Path) -> bytes:
 
 
 class Bench:
-    """Drawings are referred to by their places in `files`."""
+    """Drawings are referred to by their indices in `files`."""
 
     def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
-        self.trunk = trunk_of(SHIPPED / "classifier.onnx")
-        self.members = members(self.trunk)
-        self.seen: Seen = {member.name: [] for member in self.members}
+        self.backbone = backbone_of(SHIPPED / "classifier.onnx")
+        self.bases = base_classifiers(self.backbone)
+        self.features: Features = {base.name: [] for base in self.bases}
         self.files: list[Path] = []
         self.failed = 0
         for path in sorted(path for path in folder.glob("[!.]*/[!.]*") if path.is_file()):
@@ -59,15 +63,15 @@ class Bench:
                 warn(f"Left out: {path}: {describe(error)}")
                 continue
             self.files.append(path)
-            for member in self.members:
-                self.seen[member.name].append(member.see(drawing))
+            for base in self.bases:
+                self.features[base.name].append(base.features(drawing))
         self.names = sorted({path.parent.name for path in self.files})
         if len(self.names) < 2:
             raise SetupError(f"{folder} must hold a folder of pictures for each of two or more classes")
         self.labels = np.array([self.names.index(path.parent.name) for path in self.files])
 
     def split(self, test_sets: list[str], seed: int) -> tuple[list[list[int]], list[int]]:
-        """The training drawings of each class, shuffled; and the test drawings."""
+        """Returns the shuffled training drawings of each class, and the test drawings."""
         train, test = [], []
         for label, name in enumerate(self.names):
             own = np.flatnonzero(self.labels == label).tolist()
@@ -81,27 +85,32 @@ class Bench:
             raise SetupError(f"no file is named like {test_sets[0]}-01.jpg, so there is nothing to test on")
         return train, test
 
-    def of(self, drawings: list[int]) -> Seen:
-        return {name: [seen[at] for at in drawings] for name, seen in self.seen.items()}
+    def features_of(self, drawings: Iterable[int]) -> Features:
+        chosen = list(drawings)
+        return {name: [rows[at] for at in chosen] for name, rows in self.features.items()}
 
     def train(self, classes: list[list[int]]) -> list[Winner]:
-        """Judges learn from what members say of drawings that those did not train on."""
+        """Fit every classifier. The meta-classifiers are fitted on out-of-fold logits."""
         drawings = np.concatenate(classes)
         labels = np.repeat(range(len(classes)), [len(own) for own in classes])
         folds = np.arange(len(drawings)) % FOLDS
-        logits = np.zeros((len(self.members), len(drawings), len(classes)))
-        learnt = {}
-        with warnings.catch_warnings(action="ignore"):  # Of solvers that stop early, as they are told to.
-            for at, member in enumerate(self.members):
-                for held in (folds == fold for fold in range(FOLDS)):
-                    partly = member.fit(self.of(drawings[~held].tolist())[member.name], labels[~held])
-                    logits[at, held] = member.logits(self.of(drawings[held].tolist())[member.name], partly)
-                learnt[member.name] = member.fit(self.of(drawings.tolist())[member.name], labels)
-            learnt |= {name: judge.fit(logits, labels) for name, judge in JUDGES.items()}
-        return [Winner(kind, self.names, self.members, learnt) for kind in learnt]
+        logits = np.zeros((len(self.bases), len(drawings), len(classes)))
+        parameters = {}
+        # The solvers are given few iterations on purpose, and would warn that they have not converged.
+        with warnings.catch_warnings(action="ignore"):
+            for at, base in enumerate(self.bases):
+                for held_out in (folds == fold for fold in range(FOLDS)):
+                    fitted = base.fit(self.features_of(drawings[~held_out])[base.name], labels[~held_out])
+                    logits[at, held_out] = base.logits(
+                        self.features_of(drawings[held_out])[base.name], fitted
+                    )
+                parameters[base.name] = base.fit(self.features_of(drawings)[base.name], labels)
+            parameters |= {name: meta.fit(logits, labels) for name, meta in META_CLASSIFIERS.items()}
+        return [Winner(kind, self.names, self.bases, parameters) for kind in parameters]
 
-    def chances(self, classes: list[list[int]], test: list[int]) -> dict[str, Array]:
-        return {one.kind: one.chances(self.of(test)) for one in self.train(classes)}
+    def predict(self, classes: list[list[int]], test: list[int]) -> dict[str, Array]:
+        """Train on `classes`, and give each classifier's probabilities, of shape (test, classes)."""
+        return {model.kind: model.probabilities(self.features_of(test)) for model in self.train(classes)}
 
     def run(
         self, train: list[list[int]], test: list[int], say: Callable[[str], None]
@@ -109,27 +118,27 @@ class Bench:
         truth, curves = self.labels[test], {}
         for size in (size for size in SIZES if size < np.mean([len(own) for own in train]) * 0.8):
             say(f"Training on {size} drawings of each class")
-            curves[float(size)] = self.chances([own[:size] for own in train], test)
+            curves[float(size)] = self.predict([own[:size] for own in train], test)
         say("Training with one class in five left out, to be the unknown shapes")
-        strangers = [at for at in test if self.labels[at] % 5 == 2]
-        others = [own for label, own in enumerate(train) if label % 5 != 2]
-        unknown = self.chances(others, strangers) if strangers else {}
+        unknown_test = [at for at in test if self.labels[at] % 5 == 2]
+        known_train = [own for label, own in enumerate(train) if label % 5 != 2]
+        unknown = self.predict(known_train, unknown_test) if unknown_test else {}
         say("Training on all")
-        trained, scores = self.train(train), {}
-        for one in trained:
-            chances = one.chances(self.of(test))
-            right, confusion = chances.argmax(axis=1) == truth, np.zeros((len(self.names),) * 2, int)
-            np.add.at(confusion, (truth, chances.argmax(axis=1)), 1)
+        models, scores = self.train(train), {}
+        for model in models:
+            probabilities = model.probabilities(self.features_of(test))
+            predicted = probabilities.argmax(axis=1)
+            correct, confusion = predicted == truth, np.zeros((len(self.names),) * 2, int)
+            np.add.at(confusion, (truth, predicted), 1)
             curve = {
-                size: float(np.mean(by[one.kind].argmax(axis=1) == truth)) for size, by in curves.items()
+                size: float(np.mean(by[model.kind].argmax(axis=1) == truth)) for size, by in curves.items()
             }
-            scores[one.kind] = Score(
-                float(right.mean()),
-                float(np.mean(right & (chances.max(axis=1) >= KNOWN))),
-                float(np.mean(unknown[one.kind].max(axis=1) < KNOWN)) if unknown else None,
+            scores[model.kind] = Score(
+                float(correct.mean()),
+                float(np.mean(correct & (probabilities.max(axis=1) >= REJECTION_THRESHOLD))),
+                float(np.mean(unknown[model.kind].max(axis=1) < REJECTION_THRESHOLD)) if unknown else None,
                 confusion.tolist(),
-                curve | {round(sum(map(len, train)) / len(train), 1): float(right.mean())},
+                curve | {round(sum(map(len, train)) / len(train), 1): float(correct.mean())},
             )
-        return max(
-            trained, key=lambda one: (scores[one.kind].accuracy, scores[one.kind].rejected or 0)
-        ), scores
+        best = max(models, key=lambda model: (scores[model.kind].accuracy, scores[model.kind].rejected or 0))
+        return best, scores

@@ -13,10 +13,11 @@ from mtriage.media import ink
 from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
 from mtriage.pack.inference import Network
+from mtriage.pack.stacking import softmax
 from mtriage.plugins.devices import require_torch_on
 
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-USUAL_SIDE = 224
+DEFAULT_SIDE = 224
 
 Colour = tuple[float, float, float]
 
@@ -25,20 +26,19 @@ class Classifier(Protocol):
     names: list[str]
 
     def scores(self, picture: Pixels) -> Floats:
-        """From 0 to 1, one for each name."""
+        """Probabilities of shape (classes,), for a uint8 picture of shape (h, w) or (h, w, 3)."""
 
 
-def shrunk(picture: Pixels, side: int) -> Image.Image:
-    """Quickly down to twice what a network sees, from where its own resizing is cheap."""
+def downscaled(picture: Pixels, side: int) -> Image.Image:
+    """Shrink the shorter side to twice `side` pixels, so that the network's own resizing is cheap."""
     return Image.fromarray(ink.resize(picture, min(1, 2 * side / min(picture.shape[:2])))).convert("RGB")
 
 
-def as_chances(output: Floats) -> Floats:
-    """A network may end in a softmax, or leave it to us."""
+def as_probabilities(output: Floats) -> Floats:
+    """Apply softmax to an output of shape (classes,), unless the network has already done so."""
     if output.min() >= 0 and abs(output.sum() - 1) < 0.01:
         return output.clip(0, 1)
-    odds = np.exp(output - output.max())
-    return np.asarray(odds / odds.sum())
+    return np.asarray(softmax(output))
 
 
 class Timm:
@@ -61,11 +61,11 @@ class Timm:
             raise SetupError(f"timm cannot load {name}: {describe(error):.200}; {remedy}") from error
         self.model, self.device = self.model.eval().to(device), device
         self.config = timm.data.resolve_model_data_config(self.model)
-        self.prepare = timm.data.create_transform(**self.config)
+        self.transform = timm.data.create_transform(**self.config)
         self.names: list[str] = self.model.pretrained_cfg.get("label_names") or self.imagenet_names(timm.data)
 
     def imagenet_names(self, data: Any) -> list[str]:
-        """As Keras spells them: the first of the synonyms, with underscores."""
+        """The class names as Keras spells them: the first synonym of each, with underscores."""
         if not (subset := data.infer_imagenet_subset(self.model)):
             raise SetupError("the model does not record the names of its classes")
         info = data.ImageNetInfo(subset)
@@ -78,12 +78,12 @@ class Timm:
         import torch
 
         with torch.inference_mode():
-            batch = self.prepare(shrunk(picture, self.config["input_size"][-1]))[None].to(self.device)
+            batch = self.transform(downscaled(picture, self.config["input_size"][-1]))[None].to(self.device)
             return np.asarray(self.model(batch)[0].softmax(0).cpu().numpy())
 
 
 class Exported:
-    """It sees the middle of the picture, with channels first or last as its input says."""
+    """An ONNX classifier. It is given a centre crop, in NCHW or NHWC as its input requires."""
 
     def __init__(
         self, path: Path, device: str, names: list[str], mean: Colour | None, std: Colour | None
@@ -94,18 +94,18 @@ class Exported:
             raise SetupError(f"{path.name} is not a classifier of pictures")
         self.channels_last = shape[1] not in (1, 3) and shape[3] in (1, 3)
         channels, *sides = (shape[3], *shape[1:3]) if self.channels_last else shape[1:]
-        self.height, self.width = (side if isinstance(side, int) else USUAL_SIDE for side in sides)
+        self.height, self.width = (side if isinstance(side, int) else DEFAULT_SIDE for side in sides)
         self.mode = "L" if channels == 1 else "RGB"
-        usual = ((0, 0, 0), (1, 1, 1)) if channels == 1 or "task" in metadata else IMAGENET
-        self.mean, self.std = (np.array(one)[: len(self.mode)] for one in (mean or usual[0], std or usual[1]))
+        default = ((0, 0, 0), (1, 1, 1)) if channels == 1 or "task" in metadata else IMAGENET
+        self.mean = np.array(mean or default[0])[: len(self.mode)]
+        self.std = np.array(std or default[1])[: len(self.mode)]
         self.names = names or (self.network.names if "names" in metadata else [])
         if (count := len(self.scores(np.zeros((8, 8), np.uint8)))) != len(self.names):
             raise SetupError(f"{path.name} has {count} classes, and `names` lists {len(self.names)}")
 
     def scores(self, picture: Pixels) -> Floats:
-        seen = ImageOps.fit(shrunk(picture, max(self.height, self.width)), (self.width, self.height)).convert(
-            self.mode
-        )
-        pixels = (np.atleast_3d(np.asarray(seen)) / 255 - self.mean) / self.std
+        size = self.width, self.height
+        crop = ImageOps.fit(downscaled(picture, max(size)), size).convert(self.mode)
+        pixels = (np.atleast_3d(np.asarray(crop)) / 255 - self.mean) / self.std
         pixels = pixels if self.channels_last else pixels.transpose(2, 0, 1)
-        return as_chances(self.network(pixels[None].astype(np.float32, order="C")).ravel())
+        return as_probabilities(self.network(pixels[None].astype(np.float32, order="C")).ravel())

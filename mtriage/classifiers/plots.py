@@ -1,4 +1,4 @@
-"""The bench's figures as pictures."""
+"""Plots the bench's accuracies, learning curves and confusion matrices."""
 
 from pathlib import Path
 
@@ -30,5 +30,5 @@ def write_plots(folder: Path, names: list[str], scores: dict[str, Score]) -> Non
         matrix.colorbar(axes.imshow(score.confusion, cmap="Blues"), shrink=0.6)
         axes.set_xticks(range(len(names)), names, rotation=90)
         axes.set_yticks(range(len(names)), names)
-        axes.set(title=kind, xlabel="Taken for", ylabel="Drawn")
+        axes.set(title=kind, xlabel="Predicted", ylabel="True")
         matrix.savefig(folder / f"confusion-{'-'.join(kind.lower().replace(',', '').split())}.png")

@@ -6,53 +6,64 @@ from pathlib import Path
 
 import numpy as np
 
-from mtriage.classifiers.judges import JUDGES, softmax
-from mtriage.classifiers.members import Array, Arrays, Cnn, Drawing, Member, members
+from mtriage.classifiers.base_classifiers import (
+    Array,
+    BaseClassifier,
+    Drawing,
+    LinearProbe,
+    Parameters,
+    base_classifiers,
+)
+from mtriage.classifiers.meta_classifiers import META_CLASSIFIERS
 from mtriage.errors import SetupError
 from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
+from mtriage.pack.stacking import softmax
 from mtriage.store.files import replacing
 
 FORMAT = 1
-KNOWN = 0.5
-"""A shape whose best class has a smaller chance is rejected as unknown."""
+REJECTION_THRESHOLD = 0.5
+"""A drawing whose best class has a lower probability is rejected as unknown."""
 
-Seen = dict[str, list[Array]]
-"""By member, what it sees of each drawing."""
+Features = dict[str, list[Array]]
+"""The features of each drawing, by the name of the base classifier."""
 
 
 @dataclass
 class Winner:
-    """`kind` names a member, or a judge over all of them. `learnt` is by those names."""
+    """`kind` names a base classifier or a meta-classifier, and `parameters` is keyed by such names."""
 
     kind: str
     names: list[str]
-    members: list[Member]
-    learnt: dict[str, Arrays]
+    bases: list[BaseClassifier]
+    parameters: dict[str, Parameters]
 
     def __post_init__(self) -> None:
-        self.members = [member for member in self.members if self.kind in (member.name, *JUDGES)]
+        self.bases = [base for base in self.bases if self.kind in (base.name, *META_CLASSIFIERS)]
 
-    def chances(self, seen: Seen) -> Array:
+    def probabilities(self, features: Features) -> Array:
+        """Returns shape (samples, classes)."""
         logits = np.array(
-            [member.logits(seen[member.name], self.learnt[member.name]) for member in self.members]
+            [base.logits(features[base.name], self.parameters[base.name]) for base in self.bases]
         )
-        judge = JUDGES.get(self.kind)
-        return judge.chances(logits, self.learnt[self.kind]) if judge else softmax(logits[0])
+        meta = META_CLASSIFIERS.get(self.kind)
+        return meta.probabilities(logits, self.parameters[self.kind]) if meta else softmax(logits[0])
 
     def scores(self, picture: Pixels) -> Floats:
+        """Probabilities of shape (classes,), which are all 0 for a blank or rejected picture."""
         drawing = Drawing(picture)
-        (chances,) = self.chances({member.name: [member.see(drawing)] for member in self.members})
-        return np.asarray(chances * (chances.max() >= KNOWN and drawing.cut(32).any()))
+        (scores,) = self.probabilities({base.name: [base.features(drawing)] for base in self.bases})
+        return np.asarray(scores * (scores.max() >= REJECTION_THRESHOLD and drawing.crop(32).any()))
 
-    def save(self, path: Path, trunk: bytes) -> None:
-        parts = {self.kind, *(member.name for member in self.members)}
+    def save(self, path: Path, backbone: bytes) -> None:
+        parts = {self.kind, *(base.name for base in self.bases)}
         arrays = {
-            f"{part}/{key}": value for part in sorted(parts) for key, value in self.learnt[part].items()
+            f"{part}/{key}": value for part in sorted(parts) for key, value in self.parameters[part].items()
         }
         arrays |= {"format": FORMAT, "kind": self.kind, "names": self.names}
+        arrays["trunk"] = np.frombuffer(backbone if LinearProbe.name in parts else b"", np.uint8)
         with replacing(path) as file:
-            np.savez_compressed(file, trunk=np.frombuffer(trunk * (Cnn.name in parts), np.uint8), **arrays)
+            np.savez_compressed(file, **arrays)
 
     @classmethod
     def load(cls, path: Path, device: str) -> "Winner":
@@ -60,10 +71,10 @@ class Winner:
             with np.load(path, allow_pickle=False) as stored:
                 if stored["format"] > FORMAT:
                     raise SetupError(f"{path.name} is from a newer mtriage; upgrade to open it")
-                learnt: dict[str, Arrays] = {}
+                parameters: dict[str, Parameters] = {}
                 for part, _, key in (name.partition("/") for name in stored if "/" in name):
-                    learnt.setdefault(part, {})[key] = stored[f"{part}/{key}"]
-                everyone = members(stored["trunk"].tobytes(), device)
-                return cls(str(stored["kind"]), stored["names"].tolist(), everyone, learnt)
+                    parameters.setdefault(part, {})[key] = stored[f"{part}/{key}"]
+                bases = base_classifiers(stored["trunk"].tobytes(), device)
+                return cls(str(stored["kind"]), stored["names"].tolist(), bases, parameters)
         except (ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
             raise SetupError(f"{path.name} is damaged, or was not written by `mtriage bench`") from error

@@ -22,7 +22,7 @@ def compare_classifiers(folder: Path, output: Path, test_sets: list[str], seed: 
     bench = Bench(folder, warn)
     train, test = bench.split(test_sets, seed)
     winner, scores = bench.run(train, test, say)
-    winner.save(output / "winner.npz", bench.trunk)
+    winner.save(output / "winner.npz", bench.backbone)
     figures = {kind: asdict(score) for kind, score in scores.items()}
     write_lines(
         output / "scores.json",
