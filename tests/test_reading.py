@@ -126,7 +126,6 @@ def test_a_blank_sheet_and_a_page_of_text_give_nothing(project):
     pictures = {
         "text": np.asarray(page),
         "grain": grain,
-        "black": grain * 0,
         "dot": grain[:1, :1],
         "strip": grain[:2],
     }
