@@ -18,7 +18,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.timing import seconds
 from mtriage.archive.archive import Archive
 from mtriage.archive.outputs import publish
-from mtriage.plugins.detection import Detection
+from mtriage.model.marks import Detection
 from mtriage.store.corrections import Correction
 
 COUNT = 10_000

@@ -5,9 +5,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from mtriage.errors import InputError, SetupError, Skip
+    from mtriage.files import digest_of, write_lines
+    from mtriage.model.labels import Attribute, Kind, Label, LabelSet
+    from mtriage.model.marks import Detection
+    from mtriage.model.placement import Placement
+    from mtriage.model.results import Result
     from mtriage.plugins.base import Analyser, Selector, hookimpl
-    from mtriage.plugins.batch import Batch, Overview, Result
-    from mtriage.plugins.detection import Detection
+    from mtriage.plugins.batch import Batch, Overview
     from mtriage.plugins.element import Element, Sampling, SourceFile
     from mtriage.plugins.findings import Findings, Sentence, Verdict
     from mtriage.plugins.folders import FolderOptions, FolderSelector
@@ -22,10 +26,10 @@ if TYPE_CHECKING:
         must_exist,
         nearest,
     )
-    from mtriage.store.files import digest_of, write_lines
 
 __all__ = [
     "Analyser",
+    "Attribute",
     "Batch",
     "Detection",
     "Element",
@@ -34,9 +38,13 @@ __all__ = [
     "FolderOptions",
     "FolderSelector",
     "InputError",
+    "Kind",
+    "Label",
+    "LabelSet",
     "Location",
     "Options",
     "Overview",
+    "Placement",
     "Rate",
     "Result",
     "Sampling",
@@ -58,7 +66,8 @@ __all__ = [
 
 _HOMES = [
     "errors",
-    "store.files",
+    "files",
+    "model.labels",
     *(f"plugins.{name}" for name in ("options", "findings", "element", "batch", "base", "folders")),
 ]
 

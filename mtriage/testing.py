@@ -12,8 +12,8 @@ from mtriage.config.document import Document
 from mtriage.config.loading import Overrides, load_workflow
 from mtriage.engine.jobs import id_of
 from mtriage.engine.run import Run, Settings
+from mtriage.model.results import Result
 from mtriage.plugins.base import Analyser, Selector
-from mtriage.plugins.batch import Result
 from mtriage.plugins.element import SourceFile
 from mtriage.plugins.registry import Registry, options_of
 

@@ -5,10 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from mtriage import FolderOptions, FolderSelector, SourceFile, hookimpl
+from mtriage.files import stamp_of
 from mtriage.media.decode import capture_time
 from mtriage.media.formats import PHOTO_SUFFIXES, RAW_SUFFIXES, is_litter, some
 from mtriage.plugins.folders import with_live_photos_paired
-from mtriage.store.files import stamp_of
 
 SIDECARS = {".aae", ".bdm", ".bnp", ".cpi", ".ctg", ".inp", ".int", ".lrv", ".mpl", ".thm", ".xml", ".xmp"}
 

@@ -13,8 +13,8 @@ from PIL import Image
 
 from mtriage import SetupError
 from mtriage.engine.pool import core_count
+from mtriage.files import portable
 from mtriage.store import cache
-from mtriage.store.files import portable
 
 SHADE = "return Findings(data={'shade': element.image[0, 0] + self.options.level})"
 

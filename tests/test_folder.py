@@ -24,10 +24,10 @@ from mtriage.cli.scoring import score_workflow
 from mtriage.cli.starter import SAMPLES
 from mtriage.engine import run as engine
 from mtriage.engine.claim import STARTERS
-from mtriage.plugins.text import all_readable
 from mtriage.store import cache
 from mtriage.store.corrections import Correction, Corrections
 from mtriage.store.moves import relocated
+from mtriage.text import all_readable
 
 WRITES = "def finish(self, batch): batch.write('list.txt', (result['id'] for result in batch))"
 FIX = Correction(kept=[Detection(label="fix", score=1, box=(2, 2, 20, 10), corrected=True)], complete=True)

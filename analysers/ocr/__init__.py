@@ -2,7 +2,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from mtriage import Analyser, Element, Findings, Options, SetupError, hookimpl, nearest
+from mtriage import Analyser, Element, Findings, Kind, Label, LabelSet, Options, SetupError, hookimpl, nearest
 from mtriage.media import tesseract
 
 from .letters import read_symbols
@@ -63,6 +63,9 @@ class Ocr(Analyser):
                     f"Tesseract lacks the language {language} (on Debian, tesseract-ocr-{language}){hint}"
                 )
         return []
+
+    def label_set(self) -> LabelSet:
+        return LabelSet(kinds={"detection": Kind(labels=dict.fromkeys(self.options.phrases, Label()))})
 
     def fingerprint(self) -> str:
         return tesseract.version() or ""

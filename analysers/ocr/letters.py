@@ -62,7 +62,7 @@ def read_symbols(element: Element, device: str, with_tesseract: bool) -> Finding
     located: dict[int, tuple[Letters, Strokes]] = {}
     for index, letters in lettered.items():
         box = element.to_image(candidates[index].box)
-        strokes: Strokes = []
+        strokes = element.strokes_to_image(candidates[index].strokes)
         pack = pack_at(candidates[index].pack or "", device)
         located[index] = read_letters(page, pen, box, strokes, letters, pack), strokes
     likely = {

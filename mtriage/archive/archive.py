@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from pydantic_core import from_json
 
 from mtriage.errors import SetupError
+from mtriage.files import portable
+from mtriage.model.results import Result
 from mtriage.pack.catalogue import Catalogue
 from mtriage.pack.pack import Pack
-from mtriage.plugins.batch import Result
 from mtriage.store.abridged import card_of, gist_of
 from mtriage.store.cache import CACHE, Cache
 from mtriage.store.corrections import Correction, Corrections
-from mtriage.store.files import portable
 
 if TYPE_CHECKING:  # Plugins load numpy and OpenCV, which would double the time of a search.
     from mtriage.plugins.base import Analyser

@@ -12,8 +12,8 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import Flowable, PageBreak, Paragraph, SimpleDocTemplate
 
-from mtriage.plugins.batch import Result
-from mtriage.store.files import replacing
+from mtriage.files import replacing
+from mtriage.model.results import Result
 
 MARGIN = 40
 SURE, DOUBT, CORRECTED = "#0b6bcb", "#b85c00", "#1b7f4b"

@@ -11,15 +11,16 @@ from filelock import FileLock
 
 from mtriage.archive.archive import Archive
 from mtriage.errors import describe
+from mtriage.files import encoded, portable, replacing, write_lines
+from mtriage.model.layout import PRIVATE_FOLDER
+from mtriage.model.results import Result
 from mtriage.plugins.base import Analyser
-from mtriage.plugins.batch import Batch, Overview, Result
+from mtriage.plugins.batch import Batch, Overview
 from mtriage.plugins.deadline import Deadline
-from mtriage.plugins.text import readable
 from mtriage.report.page import report_of
 from mtriage.store.cache import Cache
-from mtriage.store.database import PRIVATE_FOLDER
-from mtriage.store.files import encoded, portable, replacing, write_lines
 from mtriage.store.ledger import FRAMEWORK, REPORT, RESULTS, Ledger
+from mtriage.text import readable
 
 RETRY_SECONDS = 3
 """How soon a watch or a server tries again to write a file that another program holds."""

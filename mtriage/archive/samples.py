@@ -14,9 +14,9 @@ from mtriage.archive.archive import Archive, Entry
 from mtriage.datasets.metadata import without_metadata
 from mtriage.datasets.writers import Sample
 from mtriage.errors import InputError, Skip, describe
+from mtriage.files import digest_of
 from mtriage.media import decode, pictures
 from mtriage.media.formats import sniff
-from mtriage.store.files import digest_of
 
 VAL_EVERY = 5
 

@@ -6,8 +6,8 @@ import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from mtriage.plugins.batch import Result
-from mtriage.store.files import replacing
+from mtriage.files import replacing
+from mtriage.model.results import Result
 
 OF_ELEMENT = "id", "source", "page", "time", "status", "reason"
 OF_DETECTION = "label", "score", "uncertain", "corrected", "letter", "heading", "dashed"

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from mtriage.errors import SetupError
+from mtriage.model.results import Result
 from mtriage.plugins.base import Analyser
-from mtriage.plugins.batch import Result
 from mtriage.plugins.element import Element, Place
 from mtriage.plugins.findings import as_findings
 from mtriage.plugins.registry import Registry, from_source, options_of
-from mtriage.plugins.text import all_readable
+from mtriage.text import all_readable
 
 
 def summing_analysers(steps: list[dict[str, Any]]) -> list[Analyser]:
@@ -33,7 +33,11 @@ def summing_analysers(steps: list[dict[str, Any]]) -> list[Analyser]:
 
 def summary_of(result: Result, path: Path, analysers: list[Analyser]) -> list[dict[str, Any]]:
     sentences: list[dict[str, Any]] = []
-    element = Element(Place(result["id"], result["source"], path), result | {"summary": sentences}, None)
+    element = Element(
+        Place(result["id"], result["source"], path), result | {"marks": result["detections"]}, None
+    )
     for analyser in analysers:
-        sentences += [s.model_dump(exclude_none=True) for s in as_findings(analyser.analyse(element)).summary]
+        sentences += [
+            s.model_dump(exclude_defaults=True) for s in as_findings(analyser.analyse(element)).summary
+        ]
     return list(map(all_readable, sentences))

@@ -16,10 +16,10 @@ from mtriage.classifiers.base_classifiers import (
 )
 from mtriage.classifiers.meta_classifiers import META_CLASSIFIERS
 from mtriage.errors import SetupError
+from mtriage.files import replacing
 from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
 from mtriage.pack.stacking import softmax
-from mtriage.store.files import replacing
 
 FORMAT = 1
 REJECTION_THRESHOLD = 0.5

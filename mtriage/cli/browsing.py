@@ -8,7 +8,7 @@ from pathlib import Path
 from mtriage.archive.archive import Archive
 from mtriage.cli.console import counted, say, table, warn
 from mtriage.errors import SetupError
-from mtriage.plugins.batch import Result
+from mtriage.model.results import Result
 
 
 def show_matches(folder: Path, query: str, as_json: bool) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mtriage.cli.console import say, table, warn
 from mtriage.errors import SetupError
-from mtriage.store.files import write_lines
+from mtriage.files import write_lines
 
 
 def compare_classifiers(folder: Path, output: Path, test_sets: list[str], seed: int) -> int:

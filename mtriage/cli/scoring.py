@@ -21,8 +21,8 @@ from mtriage.plugins.base import Selector
 from mtriage.plugins.element import SourceFile
 from mtriage.plugins.options import Options, nearest
 from mtriage.plugins.registry import Registry
-from mtriage.plugins.text import readable
 from mtriage.store.cache import Cache
+from mtriage.text import readable
 
 
 class Listed(Selector):

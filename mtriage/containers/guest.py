@@ -80,7 +80,7 @@ class Guest:
         own = (
             {"sampling": plugin.sampling, "group": plugin.group}
             if isinstance(plugin, Selector)
-            else {"fingerprint": plugin.fingerprint()}
+            else {"fingerprint": plugin.fingerprint(), "labels": plugin.label_set()}
             | {name: getattr(plugin, name) for name in ("needs", "gives", "sampling", "compares")}
         )
         return answer | own, []
@@ -105,11 +105,11 @@ class Guest:
         try:
             findings = as_findings(analyser.analyse(element))
         except Skip as reason:
-            return {"skip": str(reason), "named": element.named}, []
+            return {"skip": str(reason), "used": element.used}, []
         answer = findings.model_dump(
             exclude={"image", "transform", "files", "children"}, exclude_defaults=True
         )
-        answer |= {"named": element.named, "files": list(findings.files), "children": list(findings.children)}
+        answer |= {"used": element.used, "files": list(findings.files), "children": list(findings.children)}
         out: list[Block] = [*findings.files.values(), *findings.children.values()]
         if findings.image is not None:
             out.append(wire.block_of(findings.image))

@@ -13,6 +13,7 @@ from mtriage.containers.engine import Spec, container_for, image_id, require_pos
 from mtriage.containers.wire import Block, Description
 from mtriage.errors import InputError, SetupError, Skip
 from mtriage.media.ink import Pixels
+from mtriage.model.labels import LabelSet
 from mtriage.plugins.base import Analyser, Plugin, Selector
 from mtriage.plugins.batch import Batch, Overview
 from mtriage.plugins.element import Element, Sampling, SourceFile
@@ -63,7 +64,7 @@ class Remote:
             transform=view and view.transform.tolist(),
         )
         container.pictures = pictures
-        element.named = bool(answer.pop("named"))
+        element.used = answer.pop("used")
         if "skip" in answer:
             raise Skip(str(answer["skip"]))
         sent = iter(blocks)
@@ -84,6 +85,7 @@ class Checked(BaseModel):
     needs: tuple[str, ...] = ()
     gives: tuple[str, ...] = ()
     compares: bool = False
+    labels: LabelSet = LabelSet()
 
 
 def paths_in(value: object) -> list[Path]:
@@ -135,6 +137,9 @@ class ProxyAnalyser(Proxy, Analyser):
         sent = [(wire.place_as_json(place), state) for place, state, _ in map(Element.contents, group)]
         answers = self.remote.call("compare", group=sent)[0]
         return [Skip(str(one["skip"])) if "skip" in one else dict(one["data"]) for one in answers]
+
+    def label_set(self) -> LabelSet:
+        return self.checked.labels
 
     def fingerprint(self) -> str:
         return f"{image_id(self.remote.spec.image)} {self.checked.fingerprint} {self.remote.text}"

@@ -22,7 +22,7 @@ Block = bytes | memoryview
 
 
 class Message(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     body: Any = None
     error: tuple[Literal["setup", "failure"], str] | None = None
     sizes: list[Annotated[int, Field(ge=0)]] = []
@@ -94,12 +94,20 @@ def from_hex(text: str) -> str:
 
 
 def place_as_json(place: Place) -> list[Any]:
-    return [place.id, place.source, as_hex(place.path), place.page, place.time, place.number]
+    return [
+        place.id,
+        place.source,
+        as_hex(place.path),
+        place.page,
+        place.time,
+        place.number,
+        place.provenance,
+    ]
 
 
 def place_from_json(value: list[Any]) -> Place:
-    name, source, path, page, time, number = value
-    return Place(name, source, Path(from_hex(path)), Sampling(), page, time, number)
+    name, source, path, page, time, number, provenance = value
+    return Place(name, source, Path(from_hex(path)), Sampling(), page, time, number, provenance)
 
 
 def file_as_json(file: SourceFile) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel, FiniteFloat
 
-from mtriage.plugins.batch import Batch, Result
+from mtriage.model.results import Result
+from mtriage.plugins.batch import Batch
 
 METADATA = "title", "description", "webpage_url", "duration", "upload_date"
 """What preds.json repeats of an element's provenance."""

@@ -2,11 +2,12 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from mtriage.containers.proxies import Proxy, Remote
 from mtriage.errors import SetupError, describe
+from mtriage.model.labels import LabelSet
 from mtriage.plugins.base import Analyser
 from mtriage.plugins.code import Address, key_of, version_of
 
@@ -27,6 +28,8 @@ class Step:
     options: dict[str, Any] | None = None
     version: bytes = b""
     remote: Remote | None = None
+    labels: LabelSet = field(default_factory=LabelSet)
+    """What it and the steps before it declare."""
 
 
 def version(analyser: Analyser) -> bytes:
@@ -37,17 +40,19 @@ def whole(number: str) -> float:
     return int(value) if (value := float(number)).is_integer() else value
 
 
-def step_for(analyser: Analyser, name: str) -> Step:
+def step_for(analyser: Analyser, name: str, earlier: LabelSet) -> Step:
     try:
-        own = version(analyser)
+        own, labels = version(analyser), LabelSet.union([earlier, analyser.label_set()])
     except Exception as error:
         raise SetupError(f"{name}: {describe(error)}") from error
     # A default of 1 and a given 1.0 are the same option.
     settings = json.dumps(json.loads(analyser.options.model_dump_json(), parse_float=whole), sort_keys=True)
     common = name, key_of(name, settings, analyser.device, own), "image" in analyser.needs, analyser.device
     if isinstance(analyser, Proxy):
-        return Step(*common, remote=analyser.remote)
-    return Step(*common, Address.of(type(analyser)), analyser.options.model_dump(by_alias=True), own)
+        return Step(*common, remote=analyser.remote, labels=labels)
+    return Step(
+        *common, Address.of(type(analyser)), analyser.options.model_dump(by_alias=True), own, labels=labels
+    )
 
 
 class Chain:
@@ -55,11 +60,14 @@ class Chain:
         self.analysers = analysers
         self.comparing = {index for index, analyser in enumerate(analysers) if analyser.compares}
         self.steps: list[Step] = []
+        self.labels = LabelSet.union([])
         uses: Counter[str] = Counter()
         for analyser in analysers:
             name = analyser.name
             uses[name] += 1
-            self.steps.append(step_for(analyser, name if uses[name] == 1 else f"{name}-{uses[name]}"))
+            step = step_for(analyser, name if uses[name] == 1 else f"{name}-{uses[name]}", self.labels)
+            self.steps.append(step)
+            self.labels = step.labels
         self.count = len(self.steps)
         self.steps += [Step(name, key_of(name, version_of())) for name in ("expand", "decode")]
 

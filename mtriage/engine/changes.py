@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 from mtriage.config.workflow import Workflow
+from mtriage.files import write_lines
 from mtriage.media.formats import is_litter
+from mtriage.model.layout import PRIVATE_FOLDER
 from mtriage.store.cache import Cache
 from mtriage.store.corrections import Corrections
-from mtriage.store.database import PRIVATE_FOLDER
-from mtriage.store.files import write_lines
 
 CHANGES = f"{PRIVATE_FOLDER}/changes.txt"
 

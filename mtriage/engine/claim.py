@@ -11,11 +11,11 @@ from mtriage.config.workflow import Workflow
 from mtriage.engine.intake import identify, selection
 from mtriage.engine.jobs import id_of
 from mtriage.errors import SetupError
+from mtriage.files import read_record, write_record
+from mtriage.model.layout import PREVIEWS, PRIVATE_FOLDER
 from mtriage.plugins.options import canonical, fixed_part
-from mtriage.store.cache import PREVIEWS, Cache
+from mtriage.store.cache import Cache
 from mtriage.store.captures import captures
-from mtriage.store.database import PRIVATE_FOLDER
-from mtriage.store.files import read_record, write_record
 from mtriage.store.ledger import REPORT, RESULTS, not_ours
 from mtriage.store.moves import relocated
 from mtriage.store.originals import Originals

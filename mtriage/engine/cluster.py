@@ -20,8 +20,8 @@ from mtriage.engine.chain import Step
 from mtriage.engine.pool import ProcessPool
 from mtriage.engine.tasks import Outcome, Task
 from mtriage.errors import SetupError, describe
+from mtriage.files import stamp_of
 from mtriage.plugins.code import key_of
-from mtriage.store.files import stamp_of
 
 PATIENCE_SECONDS = 10
 COUNT_SECONDS = 5

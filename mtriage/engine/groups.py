@@ -6,8 +6,8 @@ from functools import partial
 
 from mtriage.engine.chain import Chain
 from mtriage.engine.jobs import Job
-from mtriage.engine.tasks import Found
 from mtriage.errors import describe
+from mtriage.model.state import Found, State
 from mtriage.plugins.base import verdicts_of
 from mtriage.plugins.batch import group_name
 from mtriage.plugins.deadline import Deadline
@@ -24,7 +24,7 @@ def judged(found: Found, verdict: Found, step: str) -> Found:
 class WaitingRoom:
     def __init__(self, chain: Chain, debug: bool, timeout: float | None) -> None:
         self.chain, self.debug, self.timeout = chain, debug, None if debug else timeout
-        self.waiting: dict[int, list[tuple[Job, Found]]] = defaultdict(list)
+        self.waiting: dict[int, list[tuple[Job, State]]] = defaultdict(list)
 
     def leg(self, job: Job) -> tuple[int, ...]:
         """As much of its route as the job can go before it must wait."""
@@ -42,7 +42,7 @@ class WaitingRoom:
         groups = defaultdict(list)
         for job, state in sorted(
             self.waiting.pop(index),
-            key=lambda held: (held[0].provenance.get("captured", ""), held[0].file, held[0].position),
+            key=lambda held: (held[0].place.provenance.get("captured", ""), held[0].file, held[0].position),
         ):
             element = Element(job.place, state, None)
             groups[group_name(job.place.id, job.parent, job.group)].append((job, element))

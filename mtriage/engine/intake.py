@@ -13,16 +13,16 @@ from mtriage.config.workflow import Workflow
 from mtriage.engine.chain import Chain
 from mtriage.engine.jobs import Job, id_of
 from mtriage.errors import InputError, SourceError, describe
+from mtriage.files import stamp_of
 from mtriage.media import decode
+from mtriage.model.layout import PRIVATE_FOLDER
 from mtriage.plugins.code import key_of
 from mtriage.plugins.element import Place, Sampling, SourceFile
-from mtriage.plugins.text import all_readable, readable
 from mtriage.store.cache import Cache
 from mtriage.store.captures import captures
 from mtriage.store.corrections import Corrections
-from mtriage.store.database import PRIVATE_FOLDER
-from mtriage.store.files import stamp_of
 from mtriage.store.originals import Original, Originals
+from mtriage.text import all_readable, readable
 
 LOOK_AHEAD = 10_000
 
@@ -49,7 +49,9 @@ def identify(path: Path, cache: Cache) -> tuple[str, os.stat_result]:
 
 
 def job_for(name: str, file: SourceFile, route: tuple[int, ...], sampling: Sampling, cache: Cache) -> Job:
-    job = Job(name, Place(name, readable(file.source), file.path, sampling), file.provenance, route)
+    job = Job(
+        name, Place(name, readable(file.source), file.path, sampling, provenance=file.provenance), route
+    )
     job.problem, job.companion, job.group = file.problem, file.companion, file.group and readable(file.group)
     try:
         if not job.problem:
@@ -103,7 +105,7 @@ class Intake:
             self.touch(job.file)
             if not self.workflow.config.elements_in:
                 facts = all_readable(
-                    [job.place.source, job.provenance, job.problem, job.companion, job.group]
+                    [job.place.source, job.place.provenance, job.problem, job.companion, job.group]
                 )
                 self.cache.keep_selected(self.selector.name, job.file, job.place.path, facts)
             yield job

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import cast
 
-from mtriage.engine.tasks import Found
-from mtriage.plugins.detection import public
+from mtriage.model.labels import LabelSet
+from mtriage.model.results import Result, Status, with_marks
+from mtriage.model.state import Found, State
 from mtriage.plugins.element import Place
-from mtriage.plugins.text import readable
+from mtriage.text import readable
 
 LOOKS_LIKE_A_CHILD = re.compile(r"#(?=(t=)?[\d.]+$)")
 
@@ -22,7 +23,6 @@ class Job:
 
     file: str
     place: Place
-    provenance: dict[str, Any]
     route: tuple[int, ...] = ()
     key: bytes = b""
     content: str = ""
@@ -37,35 +37,33 @@ class Job:
     verdicts: dict[int, Found] = field(default_factory=dict)
     """For each step that has compared it with its group."""
     pixels: int = 0
-    state: Found = field(default_factory=dict)
+    state: State = field(default_factory=State)
     problem: str | None = None
     companion: str | None = None
     worked: bool = False
     alone: bool = False
     """Whether a job for equal content has shown that there is nothing to share."""
 
-    def result(self, state: Found, status: str, reason: str | None) -> tuple[dict[str, Any], list[Found]]:
-        """The line of results.jsonl, and the weak candidates that it leaves out."""
-        place = self.place
-        result: Found = {
+    def result(self, state: State, status: Status, reason: str | None, labels: LabelSet) -> Result:
+        """The line of results.jsonl."""
+        place, is_ok = self.place, status == "ok"
+        fields = {
             "id": place.id,
             "source": place.source,
             "parent": self.parent,
             "group": self.group,
             "page": place.page,
             "time": place.time,
-        }
-        result |= {
             "status": status,
             "reason": reason and readable(reason),
-            "provenance": self.provenance or None,
+            "provenance": place.provenance or None,
+            "content": self.content if is_ok and "width" in state else None,
+            "device": state.get("device", "cpu"),
+            **{key: state.get(key) for key in ("width", "height", "preview")},
+            "detections": [],
+            "placement": state.get("placement") if is_ok else None,
+            "data": state.get("data", {}),
+            "files": state.get("files"),
         }
-        result["content"] = self.content if status == "ok" and "width" in state else None
-        result["device"] = state.get("device", "cpu")
-        result |= {key: state.get(key) for key in ("width", "height", "preview")}
-        candidates = state.get("detections", []) if status == "ok" else []
-        strong = [public(found) for found in candidates if found["score"] >= found.get("cutoff", 0)]
-        weak = [public(found) for found in candidates if found["score"] < found.get("cutoff", 0)]
-        later = {"detections": strong, "summary": state.get("summary") if status == "ok" else None}
-        later |= {"data": state.get("data", {}), "files": state.get("files")}
-        return {key: value for key, value in (result | later).items() if value is not None}, weak
+        result = cast(Result, {key: value for key, value in fields.items() if value is not None})
+        return with_marks(result, state.get("marks", []), state.get("summary"), labels) if is_ok else result

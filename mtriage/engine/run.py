@@ -21,8 +21,8 @@ from mtriage.engine.scheduler import Scheduler, Tally
 from mtriage.engine.spawning import Spawned
 from mtriage.engine.tasks import Executor
 from mtriage.errors import SetupError, SourceError, StoreError, describe
+from mtriage.model.layout import PRIVATE_FOLDER
 from mtriage.store.cache import CACHE, Cache
-from mtriage.store.database import PRIVATE_FOLDER
 
 POLL_SECONDS = 0.5
 MOST_GPU_WORKERS = 4

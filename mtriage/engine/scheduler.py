@@ -10,13 +10,16 @@ from mtriage.engine.chain import Chain
 from mtriage.engine.changes import Changes
 from mtriage.engine.groups import WaitingRoom, judged
 from mtriage.engine.jobs import Job
-from mtriage.engine.tasks import Executor, Found, Outcome, Task, blobs_of, fold, is_final
+from mtriage.engine.tasks import Executor, Outcome, Task, blobs_of, is_final
 from mtriage.errors import SetupError
+from mtriage.files import portable, stamp_of
+from mtriage.model.marks import is_weak
+from mtriage.model.results import Status, public
+from mtriage.model.state import Found, State, fold
 from mtriage.plugins.code import key_of
 from mtriage.plugins.element import Place
-from mtriage.plugins.text import readable
 from mtriage.store.cache import Cache
-from mtriage.store.files import portable, stamp_of
+from mtriage.text import readable
 
 COMMIT_SECONDS = 0.5
 MOST_LISTED = 10
@@ -52,6 +55,13 @@ class Flight:
     twins: list[Job] = field(default_factory=list)
     restores: bool = False
     """Whether it only makes one step's files again. They were erased when their source had gone."""
+
+
+def narrowed(key: bytes, used: str, place: Place) -> bytes:
+    """The key of findings that depend on the element's name, or on its provenance too."""
+    if used == "provenance":
+        return key_of(key, place.id, repr(sorted(place.provenance.items())))
+    return key_of(key, place.id) if used else key
 
 
 class Scheduler:
@@ -104,7 +114,8 @@ class Scheduler:
         key = job.key
         for index in self.room.leg(job):
             shared = key_of(key, self.chain.steps[index].signature)
-            for candidate in (shared, key_of(shared, job.place.id)):
+            for used in ("", "name", "provenance"):
+                candidate = narrowed(shared, used, job.place)
                 if (found := self.cache.finding(candidate, self.since)) is not None:
                     break
             else:
@@ -142,9 +153,8 @@ class Scheduler:
         if outcome.blobs:
             self.cache.keep_blobs(outcome.blobs)
         for index, found in zip(job.route[len(flight.known) :], outcome.found, strict=False):
-            key = key_of(key, self.chain.steps[index].signature)
-            if found.get("named"):
-                key, named = key_of(key, job.place.id), True
+            key = narrowed(key_of(key, self.chain.steps[index].signature), found.get("used", ""), job.place)
+            named |= "used" in found
             self.cache.keep_finding(key, found)
         if flight.restores and not outcome.failure:
             self.sources.append(iter([job]))
@@ -196,17 +206,21 @@ class Scheduler:
         folder = job.home if analyser.files_by_parent and job.home else job.place.id
         return portable(f"{analyser.derived}/{folder}/{name or readable(job.place.path.name)}")
 
-    def record(self, job: Job, state: Found, failure: str | None, skip: str | None = None) -> None:
-        status = "failed" if failure else "skipped" if skip else "ok"
-        result, weak = job.result(state, status, failure or skip)
+    def record(self, job: Job, state: State, failure: str | None, skip: str | None = None) -> None:
+        status: Status = "failed" if failure else "skipped" if skip else "ok"
+        result = job.result(state, status, failure or skip, self.chain.labels)
+        marks = state.get("marks", []) if status == "ok" else []
+        weak = [public(mark, self.chain.labels) for mark in marks if is_weak(mark)]
         self.cache.keep_result(
             job.file, job.position, job.place.path, job.day, result, weak, state.get("pixels")
         )
         ending = status if status != "ok" else "done" if job.worked or not self.chain.count else "reused"
         self.tally.add(ending, job.place.id, failure or skip)
 
-    def children(self, job: Job, steps_done: int, found: Found, key: bytes, state: Found) -> Iterator[Job]:
-        inherited: Found = {name: state[name] for name in ("data", "files") if name in state}
+    def children(self, job: Job, steps_done: int, found: Found, key: bytes, state: State) -> Iterator[Job]:
+        inherited: State = {"data": state.get("data", {})}
+        if "files" in state:
+            inherited["files"] = state["files"]
         child = replace(job, state=inherited, parent=job.place.id, route=job.route[steps_done:])
         child.home = job.home or job.place.id
         for number, (pixels, page, seconds) in enumerate(found.get("parts", [])):
@@ -232,7 +246,9 @@ class Scheduler:
             path = self.cache.publish(job.file, relative, digest)
             yield replace(
                 child,
-                place=Place(f"{job.place.id}#{name}", job.place.source, path, job.place.sampling),
+                place=replace(
+                    job.place, id=f"{job.place.id}#{name}", path=path, page=None, time=None, number=None
+                ),
                 home=child.home if len(found["children"]) == 1 else "",
                 state=inherited | {"files": [*inherited.get("files", []), relative]},
                 route=self.chain.route(index + 1),

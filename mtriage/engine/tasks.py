@@ -1,12 +1,10 @@
 """What the scheduler and the workers say to each other."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
+from mtriage.model.state import Found, State
 from mtriage.plugins.element import Place
-
-Found = dict[str, Any]
-"""One step's findings as they are stored: JSON, with each file as the hash of its content."""
 
 
 @dataclass(slots=True)
@@ -18,7 +16,7 @@ class Task:
     stamp: str
     route: tuple[int, ...]
     known: list[Found]
-    state: Found
+    state: State
     pixels: int = 0
 
 
@@ -54,19 +52,3 @@ def is_final(found: Found) -> bool:
 def blobs_of(found: Found) -> list[str]:
     files = [*found.get("files", {}).values(), *found.get("children", {}).values()]
     return [*files, found["preview"]] if "preview" in found else files
-
-
-def fold(state: Found, step: str, found: Found) -> Found:
-    """What is known of an element once a step's findings are added."""
-    state = {**state, **found.get("size", {})}
-    if "detections" in found or "replace" in found:
-        earlier = [] if found.get("replace") else state.get("detections", [])
-        state["detections"] = earlier + found.get("detections", [])
-        if found.get("replace") and "summary" in state:  # Its sentences point at detections that have gone.
-            state["summary"] = [{"text": sentence["text"]} for sentence in state["summary"]]
-    state |= {key: found[key] for key in ("device", "pixels") if key in found}
-    if "summary" in found:
-        state["summary"] = state.get("summary", []) + found["summary"]
-    if "data" in found:
-        state["data"] = state.get("data", {}) | {step: found["data"]}
-    return state

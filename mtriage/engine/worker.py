@@ -8,15 +8,17 @@ import numpy as np
 
 from mtriage.containers.proxies import Remote
 from mtriage.engine.chain import DECODE, EXPAND, Step, version
-from mtriage.engine.tasks import Found, Outcome, Task, fold, is_final
+from mtriage.engine.tasks import Outcome, Task, is_final
 from mtriage.errors import InputError, SetupError, Skip, describe
+from mtriage.files import stamp_of
 from mtriage.media import boxes, decode
+from mtriage.model.state import Found, State, fold
 from mtriage.plugins.base import Analyser, start_analyser
 from mtriage.plugins.element import Element, View
 from mtriage.plugins.findings import Findings, as_findings
+from mtriage.plugins.recording import recorded
 from mtriage.plugins.registry import options_of
-from mtriage.plugins.text import all_readable
-from mtriage.store.files import stamp_of
+from mtriage.text import all_readable
 
 MOST_FILE_BYTES = 900_000_000
 LARGE_PIXELS = 60_000_000
@@ -96,7 +98,7 @@ class Worker:
         except OSError:
             return False
 
-    def step(self, index: int, task: Task, state: Found, outcome: Outcome) -> Found:
+    def step(self, index: int, task: Task, state: State, outcome: Outcome) -> Found:
         if index == EXPAND:
             return self.expand(task)
         if index == DECODE:
@@ -107,20 +109,21 @@ class Worker:
         except Skip as reason:
             found: Found = {"skip": f"{self.steps[index].name}: {reason}"}
         else:
-            found = {} if findings is None else self.record(as_findings(findings), outcome)
+            findings = as_findings(findings)
+            found = recorded(findings, state, self.steps[index].labels) | self.keep_files(findings, outcome)
         if self.steps[index].device != "cpu":
             found["device"] = self.steps[index].device
-        return found | {"named": True} if element.named else found
+        if element.used:
+            found["used"] = element.used
+        return found
 
-    def record(self, findings: Findings, outcome: Outcome) -> Found:
-        found = findings.model_dump(
-            mode="json",
-            include={"detections", "replace", "summary", "data", "copies_file"},
-            exclude_defaults=True,
-        )
-        for kind, files in (("files", findings.files), ("children", findings.children)):
-            if files:
-                found[kind] = {name: keep(outcome, content) for name, content in files.items()}
+    def keep_files(self, findings: Findings, outcome: Outcome) -> Found:
+        """What is not JSON: files go into the outcome, and an image into the view."""
+        found: Found = {"copies_file": True} if findings.copies_file else {}
+        if findings.files:
+            found["files"] = {name: keep(outcome, content) for name, content in findings.files.items()}
+        if findings.children:
+            found["children"] = {name: keep(outcome, content) for name, content in findings.children.items()}
         if findings.image is not None:
             if self.view is None:
                 raise InputError('an analyser that gives an image must list "image" in its `needs`')
@@ -137,22 +140,22 @@ class Worker:
                 task.place.path, *task.place.sampling, lambda: self.alive(EXPAND), left_out.append
             )
         except Skip as reason:  # Under another name, the same bytes may be a damaged picture.
-            return {"skip": str(reason), "named": True}
+            return {"skip": str(reason), "used": "name"}
         alone = len(parts) == 1 and parts[0].page is None and parts[0].time is None
-        said = {"data": {"left_out": "; ".join(left_out)}} if left_out else {}
-        return {} if alone and parts[0].pixels < LARGE_PIXELS else {"parts": parts} | said
+        said: Found = {"data": {"left_out": "; ".join(left_out)}} if left_out else {}
+        return {} if alone and parts[0].pixels < LARGE_PIXELS else {"parts": list(parts), **said}
 
     def decode(self, task: Task, outcome: Outcome) -> Found:
         picture = decode.read_part(task.place.path, task.place.page, task.place.time)
         image = read_only(picture.pixels)
         self.view = View(image, image, boxes.scaling((picture.height, picture.width), image.shape))
-        size = {"width": picture.width, "height": picture.height}
+        size = picture.width, picture.height
         member = decode.member_name(task.place.path, task.place.page)
-        said = {"data": {"member": member}} if member else {}
+        said: Found = {"data": {"member": member}} if member else {}
         pixels = hashlib.sha256(repr((size, image.shape)).encode())
         pixels.update(image.data)
         preview = keep(outcome, decode.preview(image))
-        return {"size": size, "image": True, "pixels": pixels.hexdigest(), "preview": preview} | said
+        return {"size": size, "image": True, "pixels": pixels.hexdigest(), "preview": preview, **said}
 
 
 def read_only(image: np.ndarray) -> np.ndarray:

@@ -3,18 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import pluggy
 
 from mtriage.errors import SetupError, Skip, describe
+from mtriage.model.labels import LabelSet
+from mtriage.model.state import Found
+from mtriage.model.values import plain
 from mtriage.plugins.batch import Batch, Overview
-from mtriage.plugins.detection import plain
 from mtriage.plugins.devices import require_cuda
 from mtriage.plugins.element import Element, Sampling, SourceFile
 from mtriage.plugins.findings import Findings, Verdict
 from mtriage.plugins.options import Options
-from mtriage.plugins.text import readable
+from mtriage.text import readable
 
 hookimpl = pluggy.HookimplMarker("mtriage")
 
@@ -98,6 +100,10 @@ class Analyser(Plugin, ABC):
     derived = ""
     """The folder of its files, from the results folder."""
 
+    def label_set(self) -> LabelSet:
+        """Its kinds of mark, with their labels and attributes. Runs in the main process, without `setup`."""
+        return LabelSet()
+
     def fingerprint(self) -> str:
         """Whatever else than options and code changes the findings, such as a hash of weights."""
         return ""
@@ -125,7 +131,7 @@ class Analyser(Plugin, ABC):
         return None
 
 
-def verdicts_of(analyser: Analyser, group: list[Element]) -> list[dict[str, Any]]:
+def verdicts_of(analyser: Analyser, group: list[Element]) -> list[Found]:
     """What `compare` says, as JSON."""
     return [
         {"skip": readable(str(verdict))}

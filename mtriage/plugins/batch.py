@@ -3,13 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from mtriage.plugins.text import readable
-from mtriage.store.files import encoded, file_name, portable, replacing
-
-Result = dict[str, Any]
-"""One line of results.jsonl."""
+from mtriage.files import encoded, file_name, portable, replacing
+from mtriage.model.results import Result
+from mtriage.text import readable
 
 
 def group_name(element: str, parent: str | None, given: str | None) -> str:

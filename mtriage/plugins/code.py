@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import inspect
+import re
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -12,7 +13,8 @@ from types import ModuleType
 from mtriage.plugins.base import Plugin
 
 FRAMEWORK = Path(__file__).parent.parent
-SHAPES_FINDINGS = "media", "pack", "plugins", "engine"
+SHAPES_FINDINGS = "media", "model", "plugins", "engine"
+IMPORTED = re.compile(rb"^\s*(?:from|import) mtriage(?:\.| import )(\w+)", re.MULTILINE)
 
 
 def key_of(*parts: bytes | str) -> bytes:
@@ -20,11 +22,28 @@ def key_of(*parts: bytes | str) -> bytes:
 
 
 @cache
+def code_in(source: Path) -> bytes:
+    """The text of a Python file, or of all those in a package."""
+    return b"\0".join(
+        file.read_bytes() for file in (sorted(source.rglob("*.py")) if source.is_dir() else [source])
+    )
+
+
+@cache
 def code_hash(*sources: Path) -> bytes:
-    files = [
-        file for source in sources for file in (sorted(source.rglob("*.py")) if source.is_dir() else [source])
-    ]
-    return key_of(*(file.read_bytes() for file in files))
+    return key_of(*(hashlib.blake2b(code_in(source)).digest() for source in sources))
+
+
+def packages_used(code: bytes) -> list[Path]:
+    """The packages of mtriage that the code imports, directly or not, other than those of every step."""
+    found: set[Path] = set()
+    unread = [code]
+    while unread:
+        names = {name.decode() for name in IMPORTED.findall(unread.pop())} - set(SHAPES_FINDINGS)
+        new = {FRAMEWORK / name for name in names if (FRAMEWORK / name).is_dir()} - found
+        found |= new
+        unread += map(code_in, new)
+    return sorted(found)
 
 
 def source_of(plugin: type) -> Path:
@@ -54,10 +73,11 @@ def text_of(plugin: type) -> bytes | None:
 def version_of(plugin: type[Plugin] | None = None) -> bytes:
     """A hash of the code that a step's findings depend on."""
     own = [cls for cls in (plugin.__mro__ if plugin else ()) if issubclass(cls, Plugin)]
-    foreign = (
-        text_of(cls) or code_hash(source_of(cls)) for cls in own if not cls.__module__.startswith("mtriage.")
-    )
-    return key_of(code_hash(*(FRAMEWORK / part for part in SHAPES_FINDINGS)), *foreign)
+    texts = [
+        text_of(cls) or code_in(source_of(cls)) for cls in own if not cls.__module__.startswith("mtriage.")
+    ]
+    used = packages_used(b"\n".join(texts))
+    return key_of(code_hash(*(FRAMEWORK / part for part in SHAPES_FINDINGS)), code_hash(*used), *texts)
 
 
 @dataclass(frozen=True)

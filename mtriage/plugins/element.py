@@ -1,19 +1,22 @@
 """What a selector yields, and what an analyser is given."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mtriage.errors import InputError
-from mtriage.media import boxes
-from mtriage.media.boxes import Box, Matrix
+from mtriage.media import boxes, polylines
+from mtriage.media.boxes import Box, Floats, Matrix
 from mtriage.media.ink import Pixels
-from mtriage.plugins.detection import Detection
+from mtriage.model.marks import DETECTION, Detection, is_weak, kind_of
+from mtriage.model.placement import Placement
+from mtriage.model.state import State
 
 
 class Sampling(NamedTuple):
@@ -49,6 +52,7 @@ class Place:
     page: int | None = None
     time: float | None = None
     number: int | None = None
+    provenance: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -63,15 +67,15 @@ class View:
 class Element:
     """One thing to analyse, with what earlier steps found."""
 
-    def __init__(self, place: Place, state: Mapping[str, Any], view: View | None) -> None:
+    def __init__(self, place: Place, state: State, view: View | None) -> None:
         self._place, self._state, self._view = place, state, view
         self.page, self.time = place.page, place.time
         self.number = place.number
         """Its place among the pages or chosen frames of its file, from 1."""
         self.width: int = state.get("width", 0)
         self.height: int = state.get("height", 0)
-        self.named = False
-        """Whether the step looked at the element's name. Equal files then do not share its findings."""
+        self.used: Literal["", "name", "provenance"] = ""
+        """What the step has looked at beside the content, and what its findings therefore depend on."""
 
     @property
     def id(self) -> str:
@@ -86,6 +90,12 @@ class Element:
         return self._named().path
 
     @property
+    def provenance(self) -> dict[str, Any]:
+        """The selector's facts about the file."""
+        self.used = "provenance"
+        return copy.deepcopy(self._place.provenance)
+
+    @property
     def image(self) -> Pixels:
         """The picture as the last step left it: read-only, grey (h, w) or RGB (h, w, 3)."""
         return self._seen().image
@@ -98,11 +108,29 @@ class Element:
     @cached_property
     def candidates(self) -> list[Detection]:
         """Every detection so far, weak ones too."""
-        return [Detection(**found) for found in self._state.get("detections", [])]
+        stored = self._state.get("marks", [])
+        return [Detection.model_validate(mark) for mark in stored if kind_of(mark) == DETECTION]
 
     @property
     def detections(self) -> list[Detection]:
+        """Earlier steps' marks that have no kind of their own."""
         return [candidate for candidate in self.candidates if not candidate.weak]
+
+    @cached_property
+    def marks(self) -> list[Detection]:
+        """Earlier steps' marks of every other kind, less the weak ones."""
+        stored = (mark for mark in self._state.get("marks", []) if not is_weak(mark))
+        return [Detection.model_validate(mark) for mark in stored if kind_of(mark) != DETECTION]
+
+    @cached_property
+    def by_id(self) -> dict[str, Detection]:
+        """The detections and the marks, for following links."""
+        return {mark.id: mark for mark in (*self.detections, *self.marks)}
+
+    @property
+    def placement(self) -> Placement | None:
+        """Where an earlier step has put the picture on the ground."""
+        return Placement.model_validate(self._state["placement"]) if "placement" in self._state else None
 
     @cached_property
     def data(self) -> dict[str, dict[str, Any]]:
@@ -119,18 +147,27 @@ class Element:
         """A box in the source's pixels, on `image`."""
         return boxes.transformed(box, self._seen().transform)
 
+    def strokes_to_source(self, strokes: Iterable[ArrayLike]) -> list[list[polylines.Point]]:
+        """Polylines on `image`, each of shape (points, 2), joined and simplified for `Detection.strokes`."""
+        back, size = np.linalg.inv(self._seen().transform), (self.width, self.height)
+        return polylines.compact(polylines.transformed(stroke, back).clip(0, size) for stroke in strokes)
+
+    def strokes_to_image(self, strokes: Iterable[ArrayLike]) -> list[Floats]:
+        """Polylines in the source's pixels, on `image`. Each has the shape (points, 2)."""
+        return [polylines.transformed(stroke, self._seen().transform) for stroke in strokes]
+
     def direction_in_source(self, at: tuple[float, float], step: tuple[float, float]) -> tuple[float, float]:
         """An x, y direction at a point of `image`, as it runs in the source."""
         nudge = np.divide(step, np.hypot(*step) + 1e-9)
         x, y, scale = np.linalg.solve(self._seen().transform, np.transpose([(*at, 1), (*(nudge + at), 1)]))
         return float(np.diff(x / scale)[0]), float(np.diff(y / scale)[0])
 
-    def contents(self) -> tuple[Place, Mapping[str, Any], View | None]:
+    def contents(self) -> tuple[Place, State, View | None]:
         """What makes this element again in another process."""
         return self._place, self._state, self._view
 
     def _named(self) -> Place:
-        self.named = True
+        self.used = self.used or "name"
         return self._place
 
     def _seen(self) -> View:

@@ -6,8 +6,10 @@ import numpy as np
 from pydantic import AfterValidator
 
 from mtriage.errors import InputError, Skip
-from mtriage.plugins.detection import Data, Detection, Model
-from mtriage.store.files import file_name
+from mtriage.files import file_name
+from mtriage.model.marks import Detection
+from mtriage.model.placement import Placement
+from mtriage.model.values import Data, Model
 
 
 def picture(image: np.ndarray) -> np.ndarray:
@@ -28,9 +30,14 @@ Files = dict[Annotated[str, AfterValidator(file_name)], bytes]
 
 
 class Sentence(Model):
+    """A sentence of a summary."""
+
     text: str
+    """Plain text."""
+    marks: list[str] = []
+    """The ids of the marks that it is about, its subject first."""
     detection: int | None = None
-    """The index in `element.detections` of what the sentence is about."""
+    """The index in `element.detections` of its subject, as another way to name that."""
 
 
 class Findings(Model):
@@ -41,11 +48,23 @@ class Findings(Model):
     transform: Annotated[np.ndarray, AfterValidator(matrix)] | None = None
     """The 3x3 matrix from `element.image` to `image`. Without it, one is the other resized."""
     detections: list[Detection] = []
+    """What it has found."""
     replace: bool = False
     """Whether `detections` take the place of all earlier candidates, or join them."""
+    marks: list[Detection] = []
+    """What it has found of the kinds that it declares. They join the earlier ones."""
+    updates: dict[str, Data] = {}
+    """By an earlier mark's id, new values for some of its fields, attributes and links."""
+    removes: list[str] = []
+    """The ids of earlier marks that are to go."""
+    placement: Placement | None = None
+    """Where the picture lies on the ground."""
     summary: list[Sentence] = []
+    """Sentences for the report."""
     data: Data = {}
+    """Its own values, as JSON. NumPy numbers and arrays are converted."""
     files: Files = {}
+    """Files for its own folder, as names and contents."""
     copies_file: bool = False
     """Whether the element's own file is copied among the step's files."""
     children: Files = {}

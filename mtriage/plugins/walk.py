@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mtriage.media.formats import MEDIA_SUFFIXES, is_litter, sniff
+from mtriage.model.layout import CAPTURES, ORIGINALS, PREVIEWS, PRIVATE_FOLDER
 from mtriage.plugins.element import SourceFile
-from mtriage.store.captures import CAPTURES
-from mtriage.store.database import PRIVATE_FOLDER
-from mtriage.store.originals import FOLDER
 
-SIGNS = {FOLDER: "index.sqlite", CAPTURES: "*.json", PRIVATE_FOLDER: "*"}
+SIGNS = {ORIGINALS: "index.sqlite", CAPTURES: "*.json", PRIVATE_FOLDER: "*"}
 """For folders among results, what tells each from a user's folder of the same name."""
-OUTPUT_FOLDERS = "previews", *SIGNS
+OUTPUT_FOLDERS = PREVIEWS, *SIGNS
 HIDDEN, EXCLUDED, RESULTS, ARCHIVED = "hidden", "left out by a pattern", "among results", "in the archive"
 
 

@@ -7,7 +7,7 @@ from jinja2 import Environment
 from pydantic_core import to_json
 
 from mtriage.plugins.batch import Overview
-from mtriage.plugins.text import all_readable, readable
+from mtriage.text import all_readable, readable
 
 
 def asset(name: str) -> str:

@@ -17,7 +17,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from mtriage.errors import InputError, NoSuchElement, SetupError, describe
-from mtriage.plugins.batch import Result
+from mtriage.model.results import Result
 from mtriage.server.guard import Guard, refusal
 from mtriage.server.reader import Reader
 from mtriage.server.review import Conflict, Review

@@ -20,11 +20,12 @@ from mtriage.engine.scheduler import Scheduler
 from mtriage.errors import InputError, SetupError
 from mtriage.media.completeness import why_incomplete
 from mtriage.media.formats import sniff
-from mtriage.plugins.batch import Result
+from mtriage.model.layout import CAPTURES
+from mtriage.model.results import Result
 from mtriage.plugins.element import Sampling, SourceFile
 from mtriage.plugins.registry import Registry
 from mtriage.store.cache import Cache
-from mtriage.store.captures import CAPTURES, discard_capture, keep_capture
+from mtriage.store.captures import discard_capture, keep_capture
 
 
 def stored_workflow(folder: Path, source: Path) -> Workflow:

@@ -10,7 +10,7 @@ from typing import Any
 from mtriage.archive.archive import Archive
 from mtriage.archive.outputs import RETRY_SECONDS, publish
 from mtriage.errors import InputError, describe
-from mtriage.plugins.detection import Detection
+from mtriage.model.marks import Detection
 from mtriage.store.corrections import Correction
 from mtriage.synth.textbook import textbook_path
 

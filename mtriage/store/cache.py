@@ -14,9 +14,13 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json, to_json
 
 from mtriage.errors import NoSuchElement
+from mtriage.files import digest_of, replacing, stamp_of
+from mtriage.model.layout import PREVIEWS, PRIVATE_FOLDER
+from mtriage.model.marks import MarkRecord
+from mtriage.model.results import Result
+from mtriage.model.state import Found
 from mtriage.store.abridged import card_of, gist_of
-from mtriage.store.database import PRIVATE_FOLDER, open_database
-from mtriage.store.files import digest_of, replacing, stamp_of
+from mtriage.store.database import open_database
 from mtriage.store.moves import relocated
 
 CACHE = f"{PRIVATE_FOLDER}/cache.sqlite"
@@ -50,13 +54,10 @@ MIGRATIONS = [
     CREATE INDEX published_by_state ON published (state)
     """,
 ]
-PREVIEWS = "previews"
 PREVIEW_NAME = re.compile(r"[0-9a-f]{32}\.jpg")
 ROWS_AT_ONCE = 500
 CLOCK_TICK = 2
 """Seconds. On FAT and some shares, a file can change again this soon without its times changing."""
-
-Found = dict[str, Any]
 
 
 class Pictured(NamedTuple):
@@ -176,8 +177,8 @@ class Cache:
         position: str,
         path: Path,
         day: str,
-        result: dict[str, Any],
-        weak: list[Found],
+        result: Result,
+        weak: list[MarkRecord],
         pixels: str | None = None,
     ) -> None:
         captured = result.get("provenance", {}).get("captured", "")

@@ -8,10 +8,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from mtriage.files import replacing, write_lines
+from mtriage.model.layout import CAPTURES
 from mtriage.plugins.element import SourceFile
-from mtriage.store.files import replacing, write_lines
 
-CAPTURES = "captures"
 SUFFIXES = {b"\xff\xd8": ".jpg", b"\x89P": ".png", b"%P": ".pdf", b"RI": ".webp"}
 
 

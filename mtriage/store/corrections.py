@@ -11,7 +11,10 @@ from typing import Any
 
 from pydantic import Field
 
-from mtriage.plugins.detection import Detection, Model, public
+from mtriage.model.labels import LabelSet
+from mtriage.model.marks import Detection
+from mtriage.model.results import public
+from mtriage.model.values import Model
 from mtriage.store.cache import Pictured
 from mtriage.store.database import open_database
 
@@ -61,7 +64,7 @@ class Correction(Model):
 
     def applied_to(self, detections: list[dict[str, Any]]) -> list[dict[str, Any]]:
         """What a person kept, then whatever else the model found that nobody has spoken of."""
-        kept = [public(found.model_dump(mode="json", exclude_defaults=True)) for found in self.kept]
+        kept = [public(found.record(), LabelSet()) for found in self.kept]
         if self.complete or not detections:
             return kept
         from mtriage.media.boxes import as_boxes, iou

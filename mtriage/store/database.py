@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 from mtriage.errors import SetupError
 
-PRIVATE_FOLDER = ".mtriage"
 WAIT_SECONDS = 120
 UNWRITABLE = sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM
 

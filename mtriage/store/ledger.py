@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mtriage.store.database import PRIVATE_FOLDER
-from mtriage.store.files import digest_of, read_record, replacing, write_record
+from mtriage.files import digest_of, read_record, replacing, write_record
+from mtriage.model.layout import PRIVATE_FOLDER
 
 RESULTS, REPORT, SUMMARY = "results.jsonl", "report.html", "summary.md"
 FRAMEWORK = ""

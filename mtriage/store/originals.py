@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from mtriage.errors import InputError
+from mtriage.files import digest_of, portable, replacing
+from mtriage.model.layout import ORIGINALS
 from mtriage.store.database import open_database
-from mtriage.store.files import digest_of, portable, replacing
 
-FOLDER = "originals"
 MIGRATIONS = [
     """
     CREATE TABLE originals (
@@ -39,7 +39,7 @@ class Originals:
     """An index of the copies. Rows and copies are only ever added."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder / FOLDER
+        self.folder = folder / ORIGINALS
         self.connection = open_database(self.folder / "index.sqlite", MIGRATIONS, durable=True)
 
     def close(self) -> None:

@@ -9,13 +9,13 @@ from pathlib import Path
 import torch
 
 from mtriage.errors import SetupError
+from mtriage.files import write_lines
 from mtriage.pack import architectures
 from mtriage.pack.catalogue import Catalogue
 from mtriage.pack.manifest import OUTPUTS, Manifest
 from mtriage.pack.pack import CATALOGUE, MANIFEST, SHIPPED, Pack, read_catalogue
 from mtriage.plugins.devices import require_torch_on
 from mtriage.plugins.options import nearest
-from mtriage.store.files import write_lines
 from mtriage.training import loop
 from mtriage.training.calibration import calibrate, score_on_val
 from mtriage.training.card import model_card

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from mtriage.errors import SetupError
-from mtriage.plugins.text import readable
+from mtriage.text import readable
 
 UNPORTABLE = re.compile(r'[<>:"\\|?*%\x00-\x1f]|[. ]$|^.(?=(?:on|rn|ux|ul|om\d|pt\d)(?:\.|$))', re.IGNORECASE)
 LONGEST_NAME = 200

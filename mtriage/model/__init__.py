@@ -1,0 +1,1 @@
+"""What every layer agrees on: marks, label sets and results. Nothing here imports numpy."""
