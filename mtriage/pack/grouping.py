@@ -34,6 +34,15 @@ class Prediction:
     """Shape (m, 2): neighbours among the segments that may be parts of tasks."""
     links: Floats
     """Shape (m,): the probability that the two are parts of one mark."""
+    all_pairs: Indices
+    """Neighbours among all the segments, with the first round's `all_links`."""
+    all_links: Floats
+
+
+def linked(nodes: Indices, neighbours: Indices, logits: Floats) -> tuple[Indices, Floats]:
+    pairs = np.column_stack([nodes.repeat(graph.NEIGHBOURS), nodes[neighbours].ravel()])
+    apart = pairs[:, 0] != pairs[:, 1]
+    return pairs[apart], sigmoid(logits).ravel()[apart]
 
 
 def predict(segments: Segments, pack: Pack) -> Prediction:
@@ -44,16 +53,19 @@ def predict(segments: Segments, pack: Pack) -> Prediction:
             nodes=nodes, edges=edges, neighbours=neighbours.astype(np.int64)
         ), neighbours
 
-    first, _ = run("strokes", graph.node_features(segments), np.arange(len(segments)))
+    first, all_neighbours = run("strokes", graph.node_features(segments), np.arange(len(segments)))
     classes, letter = softmax(first["classes"]), sigmoid(first["letter"])
     on_task = classes[:, : len(pack.catalogue.labels)].sum(axis=1)
     count = min(int((on_task > WORTH_A_SECOND_ROUND).sum()), MOST_IN_THE_SECOND_ROUND)
     chosen = np.sort(np.argsort(-on_task, kind="stable")[: max(count, 1)])
     second, neighbours = run("groups", first["embeddings"][chosen], chosen)
     classes[chosen], letter[chosen] = softmax(second["classes"]), sigmoid(second["letter"])
-    pairs = np.column_stack([chosen.repeat(graph.NEIGHBOURS), chosen[neighbours].ravel()])
-    apart = pairs[:, 0] != pairs[:, 1]
-    return Prediction(classes, letter, pairs[apart], sigmoid(second["links"]).ravel()[apart])
+    return Prediction(
+        classes,
+        letter,
+        *linked(chosen, neighbours, second["links"]),
+        *linked(np.arange(len(segments)), all_neighbours, first["links"]),
+    )
 
 
 def average_linkage(
