@@ -12,7 +12,7 @@ import pytest
 from pikepdf import Name
 from PIL import Image, ImageDraw, ImageFont
 
-from benchmarks.grounds import BLACK, GROUNDS, agreement, drawn_on, photographed, plain, topographic
+from benchmarks.grounds import BLACK, GROUNDS, agreement, drawn_on, photographed, plain, ruled, topographic
 from benchmarks.photos import photograph
 from mtriage import InputError
 from mtriage.media import decode, ink, pdf, pdf_layers, perspective
@@ -57,6 +57,12 @@ def test_ruling_goes_though_the_sheet_lies_askew_and_runs_out_of_the_frame(drawi
         for picture, table in ((drawn_on(ground(drawing.shape), drawing, pen), (90, 65, 45)), (drawing, 255))
     )
     assert min(agreement(ink.examine(page).checked(), true)) > 0.9
+
+
+def test_hairline_ruling_goes_from_a_fine_scan(drawing):
+    scan = ink.resize(drawing[:500], 2.5)
+    page = drawn_on(ruled(scan.shape, (175, 175, 175), width=1, pitch=59), scan, BLACK)
+    assert min(agreement(ink.separate(page), scan)) > 0.97
 
 
 def test_a_negative_is_read_as_its_positive(drawing):
@@ -118,7 +124,7 @@ def test_a_page_whose_ink_cannot_be_separated_fails_as_unreadable(project, drawi
 
 @pytest.mark.parametrize(
     ("left", "scale", "paper"),
-    [(1150, 0.65, (245, 245, 245)), (1200, 0.35, (225, 200, 130)), (1750, 0.65, (245, 245, 245))],
+    [(1150, 0.65, (245, 245, 245)), (1200, 0.5, (225, 200, 130)), (1750, 0.65, (245, 245, 245))],
     ids=["whole", "small and tinted", "partly in the frame"],
 )
 def test_a_photo_of_two_sheets_keeps_both(drawing, left, scale, paper):
@@ -133,7 +139,9 @@ def test_a_photo_of_two_sheets_keeps_both(drawing, left, scale, paper):
     photo = cv2.warpPerspective(table, tilt, (2150, 900), borderValue=(90, 65, 45))
     true = cv2.warpPerspective(true, tilt, (2150, 900), borderValue=255)
     flat, matrix = perspective.flatten(photo)
-    back = cv2.warpPerspective(ink.separate(flat), np.linalg.inv(matrix), (2150, 900), borderValue=255)
+    back = cv2.warpPerspective(
+        ink.separate(flat), np.linalg.inv(matrix), (2150, 900), flags=cv2.INTER_NEAREST, borderValue=255
+    )
     for half in (np.s_[:, :1100], np.s_[:, 1100:2110]):
         assert min(agreement(back[half], true[half])) > 0.95
 

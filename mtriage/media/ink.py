@@ -104,14 +104,16 @@ def is_busy(light: Pixels) -> bool:
 
 def without_table(light: Pixels, picture: Pixels) -> Pixels:
     """Whiten the wedges of table along the edges, which are too narrow to have been taken for ground."""
-    if max((edge < 180).mean() for edge in (light[1], light[-2], light[:, 1], light[:, -2])) < 0.15:
+    if max((edge < 180).mean() for edge in (light[1], light[-2], light[:, 1], light[:, -2])) < 0.25:
         return light
     # The table goes on beyond the frame, so even the tip of a wedge is solid.
     grey, margin = to_grey(picture), 16
     small = np.pad(fit(grey, 2 * SURVEY_SIDE), margin)
     ground = cv2.morphologyEx(small, cv2.MORPH_CLOSE, square(11))
-    _, labels = cv2.connectedComponents((ground < 0.6 * np.percentile(ground, 90)).astype(np.uint8))
+    _, labels = cv2.connectedComponents((ground < 0.6 * np.percentile(ground, 70)).astype(np.uint8))
     table = cv2.dilate((labels == labels[0, 0])[margin:-margin, margin:-margin].astype(np.uint8), square(7))
+    if not table[8:-8, 8:-8].any():  # A scanner's dark edge, or strokes that end there.
+        return light
     # It may be paper in deep shadow, so any strokes on it stay.
     ground = stretch(cv2.erode(ground, square(3))[margin:-margin, margin:-margin].clip(1), light)
     return cv2.max(light, cv2.divide(grey, ground, scale=255) * stretch(table, light))

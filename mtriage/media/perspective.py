@@ -107,7 +107,7 @@ def with_others(
         return None
     table = 1 - cv2.erode(
         np.max([filled(sheet, picture.shape) for sheet in sheets], axis=0),
-        square(max(picture.shape) // 70 | 1),
+        square(max(picture.shape) // 100 | 1),
     )
     paper = fit(paper, 100)
     unknown = (cv2.resize(255 * table, paper.shape[1::-1], interpolation=cv2.INTER_AREA) > 0).astype(np.uint8)

@@ -3,6 +3,7 @@
 The lines are sought tile by tile, so the sheet may be askew, in perspective or gently curled.
 """
 
+import math
 from functools import cache
 
 import cv2
@@ -166,7 +167,9 @@ def without_dots(light: Pixels) -> Pixels:
 
 def erase(light: Pixels, picture: Pixels) -> Pixels:
     """`light` without the ruling. It is the darkest channel of the picture, in which the paper is white."""
-    darkness = cv2.bitwise_not(fit(light, WORKING_SIDE))
+    # A fine line is thickened first, or it would fade as the picture shrinks.
+    thickened = cv2.erode(light, square(math.ceil(max(light.shape) / WORKING_SIDE)))
+    darkness = cv2.bitwise_not(fit(thickened, WORKING_SIDE))
     for search in SEARCHES:
         if found := printed_lines(darkness, *search):
             return without_lines(light, picture, stretch(found[0], light), found[1])
