@@ -1,9 +1,11 @@
-"""The plugin API. Names load on first use, so that importing the package costs nothing."""
+"""The Python API and the plugin API. Names load on first use, so that importing the package costs nothing."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from mtriage.api.reading import read
+    from mtriage.api.running import Results, run
     from mtriage.errors import InputError, SetupError, Skip
     from mtriage.files import digest_of, write_lines
     from mtriage.model.labels import Attribute, Kind, Label, LabelSet
@@ -47,6 +49,7 @@ __all__ = [
     "Placement",
     "Rate",
     "Result",
+    "Results",
     "Sampling",
     "Selector",
     "Sentence",
@@ -61,6 +64,8 @@ __all__ = [
     "locate",
     "must_exist",
     "nearest",
+    "read",
+    "run",
     "write_lines",
 ]
 
@@ -69,6 +74,8 @@ _HOMES = [
     "files",
     "model.labels",
     *(f"plugins.{name}" for name in ("options", "findings", "element", "batch", "base", "folders")),
+    "api.running",
+    "api.reading",
 ]
 
 

@@ -1,4 +1,4 @@
-"""The `mtriage` command. Workers import this module again, so it imports nothing at the top."""
+"""The `mtriage` command."""
 
 
 def main() -> None:

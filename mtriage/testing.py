@@ -2,34 +2,44 @@
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from mtriage.config.document import Document
+from mtriage.api.configs import document_of
+from mtriage.api.pictures import as_image
+from mtriage.api.reading import with_contents
+from mtriage.api.running import run_workflow
 from mtriage.config.loading import Overrides, load_workflow
-from mtriage.engine.jobs import id_of
-from mtriage.engine.run import Run, Settings
-from mtriage.model.results import Result
+from mtriage.engine.run import Settings
 from mtriage.plugins.base import Analyser, Selector
 from mtriage.plugins.element import SourceFile
 from mtriage.plugins.registry import Registry, options_of
+from mtriage.store.ledger import Ledger
 
 
-def analyse(
+@dataclass
+class Trial:
+    """All that a run of one analyser gave."""
+
+    results: list[dict[str, Any]]
+    """A line of results.jsonl for each page or frame. Its `files` map names to contents."""
+    files: dict[str, bytes]
+    """What `finish` wrote with `batch.write` and `batch.write_bytes`, by name."""
+    derived: dict[str, str]
+    """What `finish` put in `batch.derived`, by path."""
+
+
+def run(
     plugin: type[Analyser], image: np.ndarray | Path | str, after: Sequence[str] = (), **options: Any
-) -> Result:
-    """The analyser's line of results.jsonl for a picture. `after` names the steps that come before it.
-
-    `files` maps the name of each file that was written to its content.
-    """
+) -> Trial:
+    """Run the analyser on an array, a file or a folder. `after` names the steps that come before it."""
     with tempfile.TemporaryDirectory() as scratch:
         if isinstance(image, np.ndarray):
-            Image.fromarray(image).save(image := Path(scratch, "image.png"))
-        document = Document("the test's options", b"{}", Path.cwd())
-        document.value |= {
+            as_image(image).save(image := Path(scratch, "image.png"))
+        config = {
             "folder": str(Path(scratch, "results")),
             "select": {"name": "local", "config": {"source": str(image)}},
             "analyse": [*after, {"name": plugin.name, "config": options}],
@@ -39,13 +49,24 @@ def analyse(
             known: package for known, package in registry.plugins.items() if known.name != plugin.name
         }
         registry.plugins[plugin] = None
-        workflow = load_workflow(document, Overrides(), registry)
-        with Run(workflow, Settings(debug=True)).opened() as run:
-            run.once(lambda tally: None)
-            result = run.cache.results_of(id_of(Path(image).resolve().name))[0]
-        return result | {
-            "files": {Path(f).name: (workflow.folder / f).read_bytes() for f in result.get("files", [])}
-        }
+        workflow = load_workflow(document_of(config, "the test's options"), Overrides(), registry)
+        results = run_workflow(workflow, Settings(debug=True))
+        folder, owner = workflow.folder, workflow.analysers[-1].derived
+        written = [name for name, entry in Ledger(folder, []).files.items() if entry["owner"] == owner]
+        of_elements = {folder / file for result in results for file in result.get("files", [])}
+        derived = sorted(set(filter(Path.is_file, (folder / owner).rglob("*"))) - of_elements)
+        return Trial(
+            [with_contents(result, folder) for result in results],
+            {name: (folder / name).read_bytes() for name in written},
+            {path.relative_to(folder / owner).as_posix(): path.read_bytes().decode() for path in derived},
+        )
+
+
+def analyse(
+    plugin: type[Analyser], image: np.ndarray | Path | str, after: Sequence[str] = (), **options: Any
+) -> dict[str, Any]:
+    """The first of the results that `run` gives, which for a single picture is the only one."""
+    return run(plugin, image, after, **options).results[0]
 
 
 def select(plugin: type[Selector], **options: Any) -> list[SourceFile]:

@@ -8,7 +8,7 @@ from mtriage.config.workflow import Workflow
 from mtriage.engine.changes import CHANGES
 from mtriage.engine.intake import selection
 from mtriage.engine.run import Run, Settings
-from mtriage.engine.scheduler import MOST_LISTED, Tally
+from mtriage.engine.scheduler import ENDINGS, MOST_LISTED, Tally
 
 MOST_NOTES = 10
 
@@ -21,9 +21,7 @@ def show_notes(notes: list[str]) -> None:
 
 
 def counts(tally: Tally) -> str:
-    return ", ".join(
-        f"{tally.counts[ending]:,} {ending}" for ending in ("done", "reused", "skipped", "failed")
-    )
+    return ", ".join(f"{tally.counts[ending]:,} {ending}" for ending in ENDINGS)
 
 
 def reasons(tally: Tally) -> list[str]:

@@ -2,7 +2,6 @@
 
 import copyreg
 import io
-import multiprocessing
 import pickle
 import tempfile
 import threading
@@ -104,9 +103,6 @@ def work(order: bytes, content: bytes | None) -> Outcome | None:
     recipe, task = pickle.loads(order)
     key = recipe.run, threading.get_ident()
     if key not in OUTPOSTS:
-        multiprocessing.current_process().daemon = (
-            False  # Dask's workers are daemons, which may start nothing.
-        )
         OUTPOSTS[key] = Outpost(recipe)
     return OUTPOSTS[key].run(task, content)
 

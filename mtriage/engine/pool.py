@@ -179,8 +179,8 @@ def cause_of_death(code: int) -> str:
 class InProcess:
     """Runs each task at once in this process, so that tracebacks and debuggers work."""
 
-    def __init__(self, steps: list[Step]) -> None:
-        self.worker = Worker(steps, lambda step: None, debug=True)
+    def __init__(self, steps: list[Step], debug: bool = True) -> None:
+        self.worker = Worker(steps, lambda step: None, debug)
         self.waiting: list[Task] = []
 
     def has_room(self) -> bool:

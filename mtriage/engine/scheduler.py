@@ -22,6 +22,7 @@ from mtriage.store.cache import Cache
 from mtriage.text import readable
 
 COMMIT_SECONDS = 0.5
+ENDINGS = "done", "reused", "skipped", "failed"
 MOST_LISTED = 10
 MOST_TWINS = 1000
 

@@ -4,10 +4,12 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
+from types import ModuleType
 from typing import Any
 
 STARTING = -99
@@ -26,6 +28,22 @@ def thread_limit(threads: int) -> Iterator[None]:
         for name in THREAD_VARIABLES:
             del os.environ[name]
         os.environ.update(before)
+
+
+@contextmanager
+def from_any_caller() -> Iterator[None]:
+    """Lift two rules of multiprocessing, which workers have no need of.
+
+    A spawned process runs the caller's script again, unless that is hidden from it. And a daemonic process,
+    such as a Dask worker, may start no children, although ours end when their parent does.
+    """
+    process, script = multiprocessing.current_process(), sys.modules["__main__"]
+    daemon, process.daemon = process.daemon, False
+    sys.modules["__main__"] = ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"], process.daemon = script, daemon
 
 
 def begin(connection: Connection, pulse: Any) -> None:
@@ -54,7 +72,7 @@ class Spawned:
         self.pulse = context.RawArray("q", [-1, STARTING, 0])
         self.connection, theirs = context.Pipe()
         self.process = context.Process(target=begin, args=(theirs, self.pulse))
-        with STARTING_ONE, thread_limit(threads):
+        with STARTING_ONE, thread_limit(threads), from_any_caller():
             self.process.start()
         theirs.close()
 

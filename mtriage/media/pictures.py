@@ -2,6 +2,7 @@
 
 import math
 import struct
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -31,7 +32,30 @@ STRIP_ROWS = 128
 NEUTRAL = 4
 """The most by which a JPEG's chroma may stray for it to be read as grey, which is far quicker."""
 
-Image.MAX_IMAGE_PIXELS = None  # check_size applies our own limit.
+
+class LiftedPixelLimit:
+    """Turns off Pillow's limit while any picture is open, since `check_size` applies our own.
+
+    The limit is global, and a program that calls mtriage may rely on it at other times.
+    """
+
+    def __init__(self) -> None:
+        self.lock, self.users, self.limit = threading.Lock(), 0, Image.MAX_IMAGE_PIXELS
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.users:
+                self.limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+            self.users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self.lock:
+            self.users -= 1
+            if not self.users:
+                Image.MAX_IMAGE_PIXELS = self.limit
+
+
+NO_PIXEL_LIMIT = LiftedPixelLimit()
 
 
 @contextmanager
@@ -43,7 +67,12 @@ def opened(path: Readable, directory: int | None = None) -> Iterator[Any]:
         except ModuleNotFoundError as error:
             raise missing_extra("HEIC", "heic") from error
         register_heif_opener()
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"), ExitStack() as stack:
+    with (
+        path.open("rb") as file,
+        NO_PIXEL_LIMIT,
+        warnings.catch_warnings(action="ignore"),
+        ExitStack() as stack,
+    ):
         try:
             view: Any = stack.enter_context(TiffFrom(file, directory)) if directory else file
             yield Image.open(view)
@@ -86,6 +115,11 @@ def eight_bits(image: Any, white: float, inverted: bool) -> Pixels:
     return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
+def white_level(brightest: float, is_float: bool) -> float:
+    """The value that stands for white. Scanners put 10, 12 or 14 bits in a file of 16."""
+    return 1 if is_float and brightest <= 1 else 2.0 ** math.ceil(math.log2(max(brightest, 255) + 1)) - 1
+
+
 def flatten(image: Any) -> Pixels:
     """The picture in 8 bits. A huge one is converted and reduced strip by strip."""
     factor = math.ceil(math.sqrt(image.width * image.height / WORKING_PIXELS))
@@ -97,11 +131,8 @@ def flatten(image: Any) -> Pixels:
 
     deep = image.mode.startswith(("I", "F"))
     inverted = deep and image.format == "TIFF" and image.tag_v2.get(Tag.PhotometricInterpretation) == 0
-    # Scanners put 10, 12 or 14 bits in a file of 16.
     brightest = max(float(np.asarray(strip).max()) for strip in strips()) if deep else 255
-    white = (
-        1 if image.mode == "F" and brightest <= 1 else 2 ** math.ceil(math.log2(max(brightest, 255) + 1)) - 1
-    )
+    white = white_level(brightest, image.mode == "F")
     parts = (eight_bits(strip, white, inverted) for strip in strips())
     return (
         next(parts)

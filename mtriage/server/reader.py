@@ -14,9 +14,8 @@ from mtriage.config.document import Document
 from mtriage.config.loading import Overrides, load_workflow
 from mtriage.config.workflow import Workflow, as_written
 from mtriage.engine.chain import Chain
-from mtriage.engine.intake import job_for
 from mtriage.engine.pool import ProcessPool
-from mtriage.engine.scheduler import Scheduler
+from mtriage.engine.single import results_of_file
 from mtriage.errors import InputError, SetupError
 from mtriage.media.completeness import why_incomplete
 from mtriage.media.formats import sniff
@@ -62,12 +61,7 @@ class Reader:
 
     def results(self, folder: Path, file: SourceFile, name: str) -> list[Result]:
         _, chain, pool = self.start()
-        with closing(Cache(folder)) as cache:
-            cache.run = cache.latest_run()
-            job = job_for(name, file, chain.route(0), Sampling(), cache)
-            cache.commit()
-            Scheduler(chain, cache, pool, since=0).run([job], lambda tally: None)
-            return cache.results_of(name)
+        return results_of_file(name, file, chain, pool, folder, Sampling())[0]
 
     def read(self, content: bytes, keep: dict[str, Any] | None = None) -> Result:
         """With `keep`, its provenance, a picture that is read joins the archive. No other stays."""

@@ -1,0 +1,1 @@
+"""The Python API, which is imported as `mtriage.read` and `mtriage.run`."""
