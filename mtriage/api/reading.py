@@ -23,7 +23,7 @@ from mtriage.engine.jobs import id_of
 from mtriage.engine.pool import InProcess
 from mtriage.engine.single import results_of_file
 from mtriage.errors import InputError, SetupError
-from mtriage.plugins.batch import Result
+from mtriage.model.results import Result
 from mtriage.plugins.element import SourceFile
 from mtriage.plugins.registry import Registry
 

@@ -13,7 +13,7 @@ from mtriage.config.loading import Overrides, load_workflow
 from mtriage.config.workflow import Workflow
 from mtriage.engine.run import Run, Settings
 from mtriage.engine.scheduler import ENDINGS
-from mtriage.plugins.batch import Result
+from mtriage.model.results import Result
 from mtriage.plugins.registry import Registry
 
 

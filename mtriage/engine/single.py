@@ -7,7 +7,7 @@ from mtriage.engine.chain import Chain
 from mtriage.engine.intake import job_for
 from mtriage.engine.scheduler import Scheduler
 from mtriage.engine.tasks import Executor
-from mtriage.plugins.batch import Result
+from mtriage.model.results import Result
 from mtriage.plugins.element import Sampling, SourceFile
 from mtriage.store.cache import Cache
 

@@ -1,5 +1,6 @@
 """Renders the pages of a PDF."""
 
+import atexit
 import math
 import os
 import threading
@@ -60,13 +61,17 @@ class Shelf:
     def take(self, path: Readable) -> Book:
         version = version_of(path)
         if self.book is None or (self.book.path, self.version) != (path, version):
-            if self.book is not None:
-                self.book.unload()
+            self.unload()
             self.book, self.version = Book(path), version
         return self.book
 
+    def unload(self) -> None:
+        if self.book is not None:
+            self.book.unload()
+
 
 SHELF = Shelf()
+atexit.register(SHELF.unload)  # Otherwise pypdfium2 prints a complaint as the program ends.
 
 
 @contextmanager
