@@ -3,7 +3,9 @@
 from functools import cached_property
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
+
+from mtriage.pack.briefing import Briefing, Entry
 
 Span = float | tuple[float, float, float]
 """A fixed number, or the least, usual and greatest value of a free one."""
@@ -18,10 +20,6 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 Sketch = Annotated[str, Field(pattern=r"^~?\d\d(( |,~?|\|~?)\d\d)*$")]
 """Strokes on a grid of 0 to 8. A point is two digits, x then y. Commas part strokes, "~" starts a curve,
 and "|" parts the different ways of drawing it."""
-
-
-class Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Ticks(Entry):
@@ -134,6 +132,7 @@ class Catalogue(Entry):
     clutter: dict[str, Clutter] = {}
     units: Units | None = None
     lettered: list[str] = []
+    briefing: Briefing | None = None
 
     @model_validator(mode="after")
     def refers_to_what_exists(self) -> Self:

@@ -838,3 +838,58 @@ clutter:
       - points: {tip: [o, [12, 25, 50], [0.8, 1, 1.2]]}
         strokes: [{line: o tip, head: arrow, both: true}]
         weight: 0.4
+
+briefing:
+  tasks:
+    advance_to_contact: &along {unit: tail, name: along}
+    ambush: {}
+    attack: *along
+    attack_by_fire: {name: from, target: at}
+    block: {unit: beside}
+    breach: {target: ""}
+    clear: {target: in}
+    contain: {unit: beside, target: in}
+    control: &around {unit: middle, target: ""}
+    counterattack: *along
+    cover: &protects {unit: middle, target: null}
+    delay: &gives_way {unit: tail, name: along}
+    deny: *around
+    destroy: &strikes {unit: beside, target: in}
+    disrupt: {target: in}
+    fix: {target: in}
+    guard: *protects
+    isolate: *around
+    main_attack: {<<: *along, verb: make the main attack}
+    neutralize: *strikes
+    occupy: *around
+    penetrate: {}
+    retain: *around
+    retire: *gives_way
+    screen: *protects
+    secure: *around
+    seize: {unit: tail, target: ""}
+    support_by_fire: {name: from, target: onto}
+    suppress: *strikes
+    turn: {unit: beside}
+    withdraw: *gives_way
+  measures:
+    objective: {kind: area, prefixes: [OBJ]}
+    assembly_area: {kind: area, prefixes: [AA, FUP]}
+    battle_position: {kind: area, prefixes: [BP, POS]}
+    engagement_area: {kind: area, prefixes: [EA, KZ]}
+    area_of_interest: {kind: area, prefixes: [NAI, TAI], plural: areas of interest}
+    line_of_departure: {kind: line, prefixes: [LD], plural: lines of departure}
+    phase_line: {kind: line, prefixes: [PL, RL, EJ]}
+    limit_of_advance: {kind: line, prefixes: [LOA], plural: limits of advance}
+    fire_control_line: {kind: line, prefixes: [FCL, RFL]}
+    axis: {kind: line, prefixes: [AXIS, CATK], plural: axes}
+    route: {kind: line, prefixes: [ROUTE, MSR]}
+    target: {kind: point, prefixes: [TRP]}
+    checkpoint: {kind: point, prefixes: [CP]}
+    observation_post: {kind: point, prefixes: [OP]}
+  notes:
+    - '.*(ÕPPUS|EXERCISE|SIHTSTRUKTUUR|TASKORG).*|EX\W.*|EX'
+    - '\W*(LISA|ANNEX|KAART|KAARDID|MAP|SCALE)\b.*|1 ?:.*'
+    - '\W*[HDX] ?[-+] ?\d*\W*|[TP]:.*|\dX.*|X\d?|\W*'
+    - 'ATK|ATC|FIX|BREACH|IDF|ENY|\w?-?COY|\d? ?PLT|\W*(RÜ|KV)|\d\d[C-X]'
+  parents: {platoon: company, company: battalion}
