@@ -5,7 +5,7 @@ import numpy as np
 from pydantic import Field
 
 from mtriage import Analyser, Element, Findings, Options, Rate, Sampling, Skip, Verdict, hookimpl
-from mtriage.media import likeness
+from mtriage.media import perceptual_hash
 from mtriage.media.decode import encode
 
 
@@ -40,7 +40,7 @@ class Frames(Analyser):
 
 
 class DedupOptions(Saving):
-    method: likeness.Method = "phash"
+    method: perceptual_hash.Method = "phash"
     """The perceptual hash."""
     threshold: int = Field(3, ge=0, le=64)
     """The most bits, of 64, in which a repeat differs."""
@@ -57,7 +57,7 @@ class ImageDedup(Analyser):
 
     def analyse(self, element: Element) -> Findings:
         return Findings(
-            data={"hash": f"{likeness.hash_of(element.image, self.options.method):016x}"},
+            data={"hash": f"{perceptual_hash.hash_of(element.image, self.options.method):016x}"},
             files=self.options.files(element),
             copies_file=element.number is None and self.options.format != "none",
         )
@@ -67,7 +67,7 @@ class ImageDedup(Analyser):
         kept: list[str] = []
         for element in group:
             own = int([*element.data.values()][-1]["hash"], 16)
-            distances = likeness.distances(own, hashes[: len(kept)])
+            distances = perceptual_hash.distances(own, hashes[: len(kept)])
             if kept and distances.min() <= self.options.threshold:
                 first = kept[distances.argmin()]
                 yield {"repeats": first} if self.options.dry else Skip(f"it repeats {first}")

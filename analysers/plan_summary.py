@@ -2,10 +2,8 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
-from pathlib import Path
 
 from mtriage import (
     Analyser,
@@ -16,11 +14,8 @@ from mtriage import (
     Overview,
     Result,
     Sentence,
-    SetupError,
     hookimpl,
 )
-from mtriage.pack.pack import Pack
-from mtriage.synth.textbook import textbook_path
 
 PLACES = [
     ["at the top left", "at the top", "at the top right"],
@@ -93,17 +88,15 @@ def as_text(text: str) -> str:
     return MARKDOWN.sub(lambda match: f"\\{match[0]}", " ".join(text.splitlines()))
 
 
-def overview_of(batch: Iterable[Result]) -> tuple[list[str], dict[str, str]]:
-    """Paragraphs on the archive, and the pack that each label came from."""
+def overview_of(batch: Iterable[Result]) -> list[str]:
+    """Paragraphs on the archive as a whole."""
     statuses: Counter[str] = Counter()
     sure: Counter[str] = Counter()
-    packs: dict[str, str] = {}
     doubts = doubted = empty = 0
     for result in batch:
         statuses[result["status"]] += 1
         detections = result["detections"]
         sure.update(found["label"] for found in detections if not found["uncertain"])
-        packs |= {found["label"]: found["pack"] for found in detections if "pack" in found}
         doubts += (count := sum(found["uncertain"] for found in detections))
         doubted += count > 0
         empty += result["status"] == "ok" and not detections
@@ -117,7 +110,7 @@ def overview_of(batch: Iterable[Result]) -> tuple[list[str], dict[str, str]]:
         paragraphs.append(f"No task symbols were found on {counted(empty, 'overlay')}.")
     if others := [f"{statuses[status]:,} {status}" for status in ("failed", "skipped") if statuses[status]]:
         paragraphs.append(f"Not read: {listed(others)}.")
-    return paragraphs, packs
+    return paragraphs
 
 
 def section(result: Result) -> Iterator[str]:
@@ -126,12 +119,14 @@ def section(result: Result) -> Iterator[str]:
         yield f"{result['status'].capitalize()}: {as_text(result['reason'])}"
     if result.get("corrected"):
         yield f"Corrected in review{', and marked complete' * result['complete']}.\n"
+    if "note" in result:
+        yield f"Note: {as_text(result['note'])}\n"
     in_list = False
     for said in result.get("summary", []):
         text = BLOCK_MARKER.sub(lambda match: f"{match[0]}\\", as_text(said["text"]).strip())
-        if in_list and "detection" not in said:
+        if in_list and "marks" not in said:
             yield ""
-        in_list = "detection" in said
+        in_list = "marks" in said
         yield f"- {text}" if in_list else f"{text}\n"
 
 
@@ -145,11 +140,9 @@ class PlanSummary(Analyser):
     def analyse(self, element: Element) -> Findings:
         detections = element.detections
         sentences, explained = [Sentence(text=headline(detections))], set()
-        for index, found in sorted(
-            enumerate(detections), key=lambda pair: (pair[1].uncertain, cell(pair[1], element), pair[1].box)
-        ):
+        for found in sorted(detections, key=lambda found: (found.uncertain, cell(found, element), found.box)):
             sentences.append(
-                Sentence(text=sentence(found, element, found.label not in explained), detection=index)
+                Sentence(text=sentence(found, element, found.label not in explained), marks=[found.id])
             )
             explained.add(found.label)
         return Findings(summary=sentences)
@@ -163,20 +156,11 @@ class PlanSummary(Analyser):
                     sections.write("\n".join(section(result)) + "\n")
                     yield result
 
-            paragraphs, packs = overview_of(noted())
+            paragraphs = overview_of(noted())
             sections.seek(0)
             head = "# Plans\n", "\n\n".join(map(as_text, paragraphs))
             batch.write("summary.md", chain(head, (line[:-1] for line in sections)))
-        drawings: dict[str, str] = {}
-        for folder in set(packs.values()):
-            with suppress(SetupError):  # A correction may outlive the pack that it names.
-                catalogue = Pack(Path(folder) if folder else None).catalogue
-                drawings |= {
-                    label: textbook_path(catalogue, label)
-                    for label in catalogue.labels
-                    if packs.get(label) == folder
-                }
-        return Overview(paragraphs, drawings)
+        return Overview(paragraphs)
 
 
 @hookimpl

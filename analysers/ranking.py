@@ -8,7 +8,7 @@ from mtriage.datasets.predictions import SURE, Predictions, flattened, rankings,
 MOST_BYTES = 100_000_000
 
 
-class Summing(Analyser):
+class Aggregator(Analyser):
     """Works on the detections of earlier steps, or on preds.json files among the selected ones."""
 
     needs = ()
@@ -33,7 +33,7 @@ class Summing(Analyser):
         return Findings(data={"labels": labels})
 
 
-class Flatten(Summing):
+class Flatten(Aggregator):
     """Writes flattened.json, with a row for each detection in the batch."""
 
     name = "flatten"
@@ -47,7 +47,7 @@ class RankOptions(Options):
     """The score above which a detection counts."""
 
 
-class Rank(Summing):
+class Rank(Aggregator):
     """Writes rankings.json: for each label, the videos, documents and folders that show it most often."""
 
     name = "rank"
@@ -58,7 +58,7 @@ class Rank(Summing):
         batch.derived["__RANKING/rankings.json"] = rankings(groups, self.options.threshold)
 
 
-class AnalysedFramesMeta(Summing):
+class AnalysedFramesMeta(Aggregator):
     """Writes both flattened.json and rankings.json."""
 
     name = "analysed-frames-meta"

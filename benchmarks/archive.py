@@ -18,8 +18,9 @@ from playwright.sync_api import sync_playwright
 from benchmarks.timing import seconds
 from mtriage.archive.archive import Archive
 from mtriage.archive.outputs import publish
+from mtriage.model.corrections import Correction
 from mtriage.model.marks import Detection
-from mtriage.store.corrections import Correction
+from mtriage.store.cache import Stored
 
 COUNT = 10_000
 
@@ -32,7 +33,9 @@ def multiply(folder: Path) -> None:
             result = json.loads(line)
             result["id"] = result["source"] = f"exercise{number // 50}/{number}-{result['source']}"
             result["content"] = str(number)
-            archive.cache.keep_result(result["id"], "", folder / result["source"], day, result, [])
+            archive.cache.keep_result(
+                result["id"], "", Stored(result, folder / result["source"], day), archive.labels
+            )
         archive.cache.commit()
         began = time.perf_counter()
         publish(archive)
@@ -47,6 +50,7 @@ def correct(folder: Path) -> None:
                 Detection(label=one["label"], score=1, box=one["box"]) for one in result["detections"][:1]
             ]
             archive.corrections.save(result["content"], Correction(kept=kept), after=0)
+        publish(archive)
 
 
 def searches(folder: Path, state: str) -> None:

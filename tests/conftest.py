@@ -153,7 +153,7 @@ def labels(result):
 AWKWARD = '=1+1 <img src=x onerror=alert(1)> "it\'s" [red]#?%20</script>.png'
 FIND = """
 found = [
-    Detection(label="guard", score=0.9, box=(0, 0, 90, 60), letter="G", meaning="protect", pack=""),
+    Detection(label="guard", score=0.9, box=(0, 0, 90, 60), letter="G", meaning="protect"),
     Detection(label="main_attack", score=0.5, box=(300, 220, 400, 300), uncertain=True,
               alternative="attack", heading=80),
     Detection(label="fix", score=0.1, box=(0, 0, 9, 9), cutoff=0.4),

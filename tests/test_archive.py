@@ -22,7 +22,8 @@ from mtriage.archive.samples import Samples
 from mtriage.archive.search import search
 from mtriage.cli.browsing import export_archive
 from mtriage.datasets.yolo import read_split
-from mtriage.store.corrections import Correction, Corrections
+from mtriage.model.corrections import Correction
+from mtriage.store.corrections import Corrections
 
 LABELS = "attack", "attack_by_fire", "guard", "counterattack"
 SUBJECTS = {
@@ -151,18 +152,6 @@ def test_pages_of_one_file_never_straddle_the_split_and_a_changed_file_is_left_o
         samples = Samples(archive, only_complete=False)
         sides = {(sample.name[0], sample.split) for sample in samples}
     assert (len(sides), len(samples.problems)) == (7, 3)
-
-
-def test_a_correction_overrules_only_what_it_speaks_of():
-    def found(label, left):
-        return {"label": label, "score": 0.5, "box": [left, 0, left + 100, 100]}
-
-    model = [found("fix", 5), found("block", 210), found("turn", 230), found("seize", 500)]
-    correction = Correction(
-        kept=[Detection(**found("guard", 0))], rejected=[Detection(**found("block", 200))]
-    )
-    assert [one["label"] for one in correction.applied_to(model)] == ["guard", "turn", "seize"]
-    assert len(correction.model_copy(update={"complete": True}).applied_to(model)) == 1
 
 
 def test_corrections_outlive_the_cache_and_follow_a_file_that_gains_pages(project):

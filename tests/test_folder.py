@@ -24,8 +24,9 @@ from mtriage.cli.scoring import score_workflow
 from mtriage.cli.starter import SAMPLES
 from mtriage.engine import run as engine
 from mtriage.engine.claim import STARTERS
+from mtriage.model.corrections import Correction
 from mtriage.store import cache
-from mtriage.store.corrections import Correction, Corrections
+from mtriage.store.corrections import Corrections
 from mtriage.store.moves import relocated
 from mtriage.text import all_readable
 

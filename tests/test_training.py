@@ -18,6 +18,7 @@ from torch.utils.data import default_convert
 
 from mtriage import Detection
 from mtriage.media import boxes, ink
+from mtriage.model.corrections import Correction
 from mtriage.pack import foreign, views
 from mtriage.pack.classification import outputs_for
 from mtriage.pack.cuda import TorchNetwork
@@ -25,7 +26,7 @@ from mtriage.pack.inference import Network
 from mtriage.pack.pack import SHIPPED, Pack
 from mtriage.pack.stacking import softmax
 from mtriage.pack.ultralytics import import_ultralytics
-from mtriage.store.corrections import Correction, Corrections
+from mtriage.store.corrections import Corrections
 from mtriage.training import loop, strokes, weights
 from mtriage.training.objectives import Objective
 from mtriage.training.optimiser import Optimiser

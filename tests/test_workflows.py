@@ -15,7 +15,7 @@ from PIL import Image
 from test_video import film
 
 from mtriage import SetupError
-from mtriage.media import likeness
+from mtriage.media import perceptual_hash
 
 LABEL = """
 shade = element.image.mean()
@@ -93,9 +93,9 @@ def test_frames_are_numbered_and_repeats_are_dropped(project):
 @pytest.mark.parametrize("method", ["phash", "ahash", "dhash", "whash"])
 def test_a_hash_outlasts_scaling_and_tells_scenes_apart(method):
     own, scaled, other = (
-        likeness.hash_of(one, method) for one in (scene(1, (640, 480)), scene(1, (333, 250)), scene(2))
+        perceptual_hash.hash_of(one, method) for one in (scene(1, (640, 480)), scene(1, (333, 250)), scene(2))
     )
-    near, far = likeness.distances(own, [scaled, other])
+    near, far = perceptual_hash.distances(own, [scaled, other])
     assert near <= 3 < 15 < far
 
 

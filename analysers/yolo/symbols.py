@@ -35,7 +35,7 @@ class PackReader:
         self.pack.load()
 
     def read(self, element: Element) -> Findings:
-        candidates = read_page(ink.coverage(element.image), self.pack, self.effort)
+        candidates = read_page(ink.checked_coverage(element.image), self.pack, self.effort)
         return Findings(detections=[self.detection(candidate, element) for candidate in candidates])
 
     def detection(self, candidate: Found, element: Element) -> Detection:

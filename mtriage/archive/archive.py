@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic_core import from_json
 
 from mtriage.errors import SetupError
 from mtriage.files import portable
+from mtriage.model.chain import ChainRecord
+from mtriage.model.corrections import Correction
+from mtriage.model.labels import LabelSet
+from mtriage.model.layout import PREVIEWS
 from mtriage.model.results import Result
-from mtriage.pack.catalogue import Catalogue
-from mtriage.pack.pack import Pack
-from mtriage.store.abridged import card_of, gist_of
-from mtriage.store.cache import CACHE, Cache
-from mtriage.store.corrections import Correction, Corrections
+from mtriage.store.cache import CACHE, STORED, Cache, Stored
+from mtriage.store.corrections import Corrections
+from mtriage.store.projections import for_report, for_search
+from mtriage.store.revised import Forms, Revised
 
 if TYPE_CHECKING:  # Plugins load numpy and OpenCV, which would double the time of a search.
-    from mtriage.plugins.base import Analyser
+    from collections.abc import Sequence
 
-Stored = TypeVar("Stored")
+    from mtriage.plugins.base import Analyser
 
 
 class Entry(NamedTuple):
@@ -38,21 +42,24 @@ class Entry(NamedTuple):
 class Archive:
     """Without `analysers`, those of the folder's last run are loaded when they are needed."""
 
-    def __init__(self, folder: Path, analysers: list[Analyser] | None = None) -> None:
+    def __init__(self, folder: Path, analysers: Sequence[Analyser | None] | None = None) -> None:
         if not (folder / CACHE).exists():
             raise SetupError(f"{folder} holds no results; name the `folder` of a config that has been run")
         self.folder, self.cache, self.corrections = folder, Cache(folder), Corrections(folder)
+        self.memo = Revised(folder)
         if analysers is not None:
             self.analysers = analysers
 
     def close(self) -> None:
         self.cache.close()
+        self.memo.close()
 
     @cached_property
-    def analysers(self) -> list[Analyser]:
-        from mtriage.archive.summing import summing_analysers
+    def analysers(self) -> Sequence[Analyser | None]:
+        """One for each step, or None where it cannot be loaded here."""
+        from mtriage.archive.analysers import stored_analysers
 
-        return summing_analysers(self.config["analyse"])
+        return stored_analysers(self.config["analyse"])
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -60,70 +67,69 @@ class Archive:
 
     def is_spared(self, relative: str) -> bool:
         """Whether a file that this chain did not make stays: a run with `elements_in` only adds steps."""
-        own = "previews/", *(f"{portable(step['derived'])}/" for step in self.config["analyse"])
+        own = f"{PREVIEWS}/", *(f"{portable(step['derived'])}/" for step in self.config["analyse"])
         return "elements_in" in self.config and not relative.startswith(own)
 
     @cached_property
-    def summarisers(self) -> list[Analyser]:
-        found = [one for one in self.analysers if "summary" in one.gives and "image" not in one.needs]
-        for analyser in found:
-            analyser.setup()
-        return found
+    def labels(self) -> LabelSet:
+        """What the steps of the last run declared."""
+        if "chain" in self.config:
+            return self.chain.labels
+        from mtriage.archive.analysers import format_1_labels
+
+        return format_1_labels(self.config["analyse"])
 
     @cached_property
-    def pack(self) -> Pack | None:
-        """The model pack that the folder was read with, if it was and the pack is still there."""
-        for step in self.config["analyse"]:
-            if "symbols" in step["gives"] and "model" in step["config"]:
-                pack = Pack(step["config"]["model"] and Path(step["config"]["model"]))
-                return pack if pack.folder.is_dir() else None
-        return None
+    def chain(self) -> ChainRecord:
+        if "chain" in self.config:
+            return ChainRecord.model_validate(self.config["chain"])
+        from mtriage.archive.analysers import format_1_chain
 
-    @property
-    def catalogue(self) -> Catalogue | None:
-        return self.pack.catalogue if self.pack else None
+        return format_1_chain(self.analysers, self.labels)
 
-    def revised(self, result: Result, correction: Correction, path: Path, summed_up: bool = True) -> Result:
-        if correction.is_empty or result["status"] != "ok":
-            return result
-        correction = correction.fitted(result["width"], result["height"])
-        result = result | {"detections": correction.applied_to(result["detections"]), "summary": []}
-        if summed_up:
-            from mtriage.archive.summing import summary_of
+    def revised(self, stored: Stored, correction: Correction) -> tuple[Result, bool]:
+        """The result with the correction, and whether every step that should run again could."""
+        if correction.is_empty or stored.result["status"] != "ok":
+            return stored.result, True
+        from mtriage.archive.rerun import Rerun
 
-            result["summary"] = summary_of(result, path, self.summarisers)
-        return result | {"corrected": True, "complete": correction.complete}
+        rerun = Rerun(stored, self.chain, self.analysers)
+        return rerun.result(correction), rerun.is_whole
 
-    def entries(self, summed_up: bool = True) -> Iterator[Entry]:
-        corrections = self.corrections.current()
-        for line, path in self.cache.rows("result, path"):
-            entry = Entry(from_json(line), bytes(self.cache.located(path)) if self.cache.has_moved else path)
-            if revision := corrections.get(entry.result.get("content", "")):
-                entry = entry._replace(result=self.revised(entry.result, revision[1], entry.path, summed_up))
-            yield entry
+    def forms(self, row: Sequence[Any], correction: str) -> Forms:
+        """A corrected result, from the cache's columns in STORED and the correction's JSON."""
+        signature = self.config.get("chain", {}).get("signature")
+        key = hashlib.blake2b(repr((row, correction, signature)).encode(), digest_size=16).digest()
+        if forms := self.memo.get(key):
+            return forms
+        stored = self.cache.parsed(row)
+        result, is_whole = self.revised(stored, Correction.model_validate_json(correction))
+        gist = for_search(result, Path(os.fsdecode(row[1])), self.labels)
+        forms = Forms(json.dumps(result), gist, for_report(result, stored.day))
+        if is_whole:
+            self.memo.new[key] = forms
+        return forms
+
+    def column(self, name: str) -> Iterator[tuple[Any, bytes]]:
+        """Each result in one of its Forms, with corrections; and the stored path of its file."""
+        corrections = self.corrections.newest()
+        for value, path, content, file, position in self.cache.rows(f"{name}, path, content, file, position"):
+            if content in corrections and (row := self.cache.row(file, position, STORED)):
+                value = getattr(self.forms(row, corrections[content][1]), name)
+            yield value, path
+
+    def entries(self) -> Iterator[Entry]:
+        for line, path in self.column("result"):
+            yield Entry(from_json(line), bytes(self.cache.located(path)) if self.cache.has_moved else path)
 
     def results(self) -> Iterator[Result]:
-        return (entry.result for entry in self.entries())
-
-    def stored(
-        self, column: str, remake: Callable[[Result, str, Path], Stored], summed_up: bool = True
-    ) -> Iterator[Stored]:
-        """Each result in one of its stored forms. If corrected, that is made again, with its day and path."""
-        corrections = self.corrections.current()
-        for stored, content, *key in self.cache.rows(f"{column}, content, file, position"):
-            if content in corrections and (row := self.cache.row(*key)):
-                result, day, path = row
-                yield remake(self.revised(result, corrections[content][1], path, summed_up), day, path)
-            else:
-                yield stored
+        return (from_json(line) for line in self.lines())
 
     def lines(self) -> Iterator[str]:
-        return self.stored("result", lambda result, _, __: json.dumps(result))
+        return (line for line, _ in self.column("result"))
 
     def cards(self) -> Iterator[bytes]:
-        return self.stored("card", lambda result, day, _: card_of(result, day))
+        return (card for card, _ in self.column("card"))
 
     def gists(self) -> Iterator[str]:
-        return filter(
-            None, self.stored("gist", lambda result, _, path: gist_of(result, path), summed_up=False)
-        )
+        return (gist for gist, _ in self.column("gist") if gist)

@@ -13,7 +13,8 @@ from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import Flowable, PageBreak, Paragraph, SimpleDocTemplate
 
 from mtriage.files import replacing
-from mtriage.model.results import Result
+from mtriage.model.marks import MarkRecord, attributes_of
+from mtriage.model.results import Result, all_marks, subject_of
 
 MARGIN = 40
 SURE, DOUBT, CORRECTED = "#0b6bcb", "#b85c00", "#1b7f4b"
@@ -22,7 +23,7 @@ TITLE = ParagraphStyle("title", BODY, fontSize=14, leading=18, spaceAfter=10)
 
 
 class Sheet(Flowable):
-    def __init__(self, preview: Path, result: Result, order: list[int]) -> None:
+    def __init__(self, preview: Path, result: Result, order: list[str]) -> None:
         super().__init__()
         self.preview, self.result, self.order = preview, result, order
         self.scale = min((A4[0] - 2.4 * MARGIN) / result["width"], 0.55 * A4[1] / result["height"])
@@ -36,8 +37,9 @@ class Sheet(Flowable):
         canvas.setStrokeColor("#cccccc")
         canvas.rect(0, 0, self.width, self.height)
         canvas.setFont("Vera", 8)
-        for number, index in enumerate(self.order, start=1):
-            found = self.result["detections"][index]
+        marks = {mark["id"]: mark for mark in all_marks(self.result)}
+        for number, name in enumerate(self.order, start=1):
+            found = marks[name]
             left, top, right, bottom = (edge * self.scale for edge in found["box"])
             colour = CORRECTED if found.get("corrected") else DOUBT if found["uncertain"] else SURE
             canvas.setStrokeColor(colour)
@@ -45,6 +47,12 @@ class Sheet(Flowable):
             canvas.setDash([3, 2] if found["uncertain"] else [])
             canvas.rect(left, self.height - bottom, right - left, bottom - top)
             canvas.drawString(left, self.height - top + 2, str(number))
+
+
+def described(mark: MarkRecord) -> str:
+    """For a mark that no sentence speaks of: its label, and its attributes that are text."""
+    texts = [f"{name} {value}" for name, value in attributes_of(mark).items() if isinstance(value, str)]
+    return ", ".join([mark["label"], *texts])
 
 
 def write_handout(path: Path, folder: Path, results: Iterable[Result]) -> None:
@@ -63,11 +71,16 @@ def write_handout(path: Path, folder: Path, results: Iterable[Result]) -> None:
             unread.append(paragraph(f"{result['id']} ({result['status']}): {result['reason']}"))
             continue
         summary = result.get("summary", [])
-        said = {sentence["detection"]: sentence["text"] for sentence in summary if "detection" in sentence}
-        said |= {at: found["label"] for at, found in enumerate(result["detections"]) if at not in said}
+        said: dict[str, str] = {}
+        for sentence in summary:
+            if subject := subject_of(sentence):
+                said[subject] = f"{said.get(subject, '')} {sentence['text']}".lstrip()
+        mentioned = {name for sentence in summary for name in sentence.get("marks", ())}
+        said |= {mark["id"]: described(mark) for mark in all_marks(result) if mark["id"] not in mentioned}
         story.append(paragraph(result["id"], TITLE))
+        story += [paragraph(f"Note: {result['note']}")] if "note" in result else []
         story += [Sheet(folder / result["preview"], result, list(said))] if "preview" in result else []
-        story += [paragraph(sentence["text"]) for sentence in summary if "detection" not in sentence]
+        story += [paragraph(sentence["text"]) for sentence in summary if not subject_of(sentence)]
         story += [
             *(paragraph(f"{number}. {text}") for number, text in enumerate(said.values(), start=1)),
             PageBreak(),

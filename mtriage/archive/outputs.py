@@ -45,7 +45,7 @@ def write_derived(archive: Archive, files: dict[str, str]) -> None:
     earlier = json.loads(record.read_bytes()) if record.exists() else []
     spared = [relative for relative in earlier if archive.is_spared(relative)]
     for relative in set(earlier) - {*files, *spared}:
-        archive.cache.withdraw(relative)
+        archive.cache.published.withdraw(relative)
     if files or earlier:
         write_lines(record, [json.dumps([*files, *spared])])
     for relative, text in files.items():
@@ -81,7 +81,8 @@ def publish(archive: Archive, debug: bool = False) -> Published:
     finished: set[str] = set()
     with ledger_of(archive.cache) as ledger:
         ledger.write(FRAMEWORK, RESULTS, encoded(archive.lines()))
-        for analyser in archive.analysers:
+        archive.memo.save()
+        for analyser in filter(None, archive.analysers):
             if type(analyser).finish is Analyser.finish:
                 finished.add(analyser.derived)
                 continue
@@ -100,7 +101,13 @@ def publish(archive: Archive, debug: bool = False) -> Published:
                     raise
                 ledger.problems.append(f"{analyser.name} could not finish the batch: {describe(error)}")
         write_derived(archive, derived)
-        ledger.write(FRAMEWORK, REPORT, report_of(archive.folder.name, archive.cards(), overview))
         adds_only = "elements_in" in archive.config
-        ledger.withdraw(lambda owner: owner in finished or not (adds_only or owner in steps))
+
+        def is_settled(owner: str) -> bool:
+            return owner in finished or not (adds_only or owner in steps)
+
+        files = [*ledger.files_of_steps(is_settled), *derived]
+        page = report_of(archive.folder.name, archive.cards(), overview, archive.labels, files)
+        ledger.write(FRAMEWORK, REPORT, page)
+        ledger.withdraw(is_settled)
     return Published(ledger.problems, ledger.held)

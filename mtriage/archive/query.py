@@ -1,24 +1,31 @@
-"""Search queries: tasks and words in paths or text, joined by and, or, not and brackets."""
+"""Search queries: labels, facts and words, joined by and, or, not and brackets."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
-from typing import NamedTuple, NoReturn
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, NoReturn
 
 from mtriage.errors import SetupError
 
 MOST_CHARACTERS = 1000
 MOST_DEPTH = 50
-TOKEN = re.compile(r'[(),]|["“”][^"“”]*["“”]|path:(?:"[^"]*"|[^\s()]+)|[^\s(),"“”]+|["“”]')
+TOKEN = re.compile(
+    r'[(),]|["“”][^"“”]*["“”]|path:(?:"[^"]*"|[^\s()]+)|[^\s(),"“”:]+:"[^"]*"|[^\s(),"“”]+|["“”]'
+)
 OPERATORS = "and", "or", "not", "(", ")", ","
 
 
 class Subject(NamedTuple):
-    """An element as a query sees it: its folded id, its best score for each label, and its folded text."""
+    """An element as a query sees it. Its id, as `path`, and its text are folded."""
 
     path: str
     scores: dict[str, float]
+    """The best score for each label of its detections."""
     text: str = ""
+    terms: Mapping[str, float] = {}
+    """The best score for each kind, label and choice of its other marks."""
+    attributes: Mapping[str, list[Any]] = {}
+    provenance: Mapping[str, Any] = {}
 
 
 Test = Callable[[Subject], float | None]
@@ -31,6 +38,29 @@ def folded(text: str) -> str:
 
 def squeezed(text: str) -> str:
     return re.sub(r"[-_\s]", "", folded(text))
+
+
+def mentions(subject: Subject, word: str) -> float | None:
+    return 1.0 if word in subject.path or word in subject.text else None
+
+
+def has_value(names: set[str], wanted: str) -> Test:
+    """A value matches by its first whole words: `2019` fits `2019-05-01`, and `1` does not fit `17`."""
+    start = re.compile(rf"{re.escape(wanted)}(?![^\W_]|\.\d*[1-9])")
+
+    def test(subject: Subject) -> float | None:
+        values = [value for name in names for value in subject.attributes.get(name, ())]
+        values += [subject.provenance[name] for name in names if name in subject.provenance]
+        return 1.0 if any(start.match(folded(str(value))) for value in values) else None
+
+    return test
+
+
+def by_spelling(names: Iterable[str]) -> dict[str, set[str]]:
+    spelt: dict[str, set[str]] = {}
+    for name in names:
+        spelt.setdefault(squeezed(name), set()).add(name)
+    return spelt
 
 
 def all_of(tests: list[Test]) -> Test:
@@ -50,12 +80,18 @@ def any_of(tests: list[Test]) -> Test:
 
 
 class Query:
-    """`words` are those that were taken as plain words, because they are no task."""
+    """`labels` are those of detections, `terms` those of Subject, and `fields` the names for `name:value`.
 
-    def __init__(self, text: str, labels: Iterable[str]) -> None:
+    `words` gets those that were taken as plain words, because they are none of these.
+    """
+
+    def __init__(
+        self, text: str, labels: Iterable[str], terms: Iterable[str] = (), fields: Iterable[str] = ()
+    ) -> None:
         if len(text) > MOST_CHARACTERS:
             raise SetupError(f"the query is longer than the limit of {MOST_CHARACTERS:,} characters")
         self.labels = {squeezed(label): label for label in labels}
+        self.terms, self.fields = by_spelling(terms), by_spelling(fields)
         self.tokens = TOKEN.findall(folded(text))
         self.words: list[str] = []
         self.test = self.either(0)
@@ -101,16 +137,36 @@ class Query:
             )
         return self.term()
 
-    def term(self) -> Test:
-        # The longest run of words that names a task, so that "attack by fire" is not "attack".
+    def named(self) -> Test | None:
+        """The longest run of words that is a label or a term, so that "attack by fire" is not "attack"."""
         for count in range(min(len(self.tokens), 5), 0, -1):
-            if label := self.labels.get(squeezed("".join(self.tokens[:count])).strip('"“”')):
+            phrase = " ".join(self.tokens[:count]).strip('"“”')
+            label, terms = self.labels.get(squeezed(phrase), ""), self.terms.get(squeezed(phrase), set())
+            if label or terms:
                 del self.tokens[:count]
-                return lambda subject: subject.scores.get(label)
+                break
+        else:
+            return None
+
+        def test(subject: Subject) -> float | None:
+            scores = [subject.terms.get(term) for term in terms]
+            # Terms are everyday words such as "enemy" and "line", which must still find a path or text.
+            scores.append(subject.scores.get(label) if label else mentions(subject, phrase))
+            return max((score for score in scores if score is not None), default=None)
+
+        return test if terms else lambda subject: subject.scores.get(label)
+
+    def term(self) -> Test:
+        if test := self.named():
+            return test
         token = self.tokens.pop(0)
+        name, _, value = token.partition(":")
+        if name != "path" and (value := value.strip('"')) and (names := self.fields.get(squeezed(name))):
+            return has_value(names, value)
         word = token.removeprefix("path:").strip('"“”').replace("\\", "/")
         if not word:
             self.fail("a quotation is empty or not closed")
+        if token.startswith("path:"):
+            return lambda subject: 1.0 if word in subject.path else None
         self.words += [word] * (word == token)
-        anywhere = not token.startswith("path:")
-        return lambda subject: 1.0 if word in subject.path or (anywhere and word in subject.text) else None
+        return lambda subject: mentions(subject, word)

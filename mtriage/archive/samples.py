@@ -3,9 +3,8 @@
 import hashlib
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
 
 from PIL import Image
 from PIL.ExifTags import Base as Tag
@@ -17,6 +16,8 @@ from mtriage.errors import InputError, Skip, describe
 from mtriage.files import digest_of
 from mtriage.media import decode, pictures
 from mtriage.media.formats import sniff
+from mtriage.model.marks import DETECTION, kind_of
+from mtriage.model.results import Result, all_marks
 
 VAL_EVERY = 5
 
@@ -31,26 +32,44 @@ def is_plain(path: Path) -> str | None:
         return {"JPEG": ".jpg", "PNG": ".png"}.get(image.format) if plain and upright else None
 
 
-class Samples:
-    """Split by source file, so that the frames of a video or the pages of a PDF stay together."""
+def class_name(kind: str, label: str) -> str:
+    """Two kinds may have a label in common, so a class of any but the default kind starts with its kind."""
+    return label if kind in (DETECTION, label) else f"{kind}_{label}"
 
-    def __init__(self, archive: Archive, only_complete: bool) -> None:
+
+class Samples:
+    """Split by source file, so that the frames of a video or the pages of a PDF stay together.
+
+    They have marks of the given `kinds`, or of all. With `only_complete`, a kind that some overlay is not
+    complete for is left out, and is listed in `incomplete`.
+    """
+
+    def __init__(self, archive: Archive, only_complete: bool, kinds: Collection[str] | None = None) -> None:
         self.archive, self.only_complete = archive, only_complete
         self.problems: list[str] = []
-        labels = dict.fromkeys(archive.catalogue.labels if archive.catalogue else ())
+        labels = {name: dict.fromkeys(kind.labels) for name, kind in archive.labels.kinds.items()}
+        complete: set[str] | None = None
         files, self.count = set(), 0
         for result, _ in self.entries():
-            labels |= dict.fromkeys(found["label"] for found in result["detections"])
+            for mark in all_marks(result):
+                labels.setdefault(kind_of(mark), {})[mark["label"]] = None
+            if only_complete:
+                own = {DETECTION, *result.get("complete_for", ())}
+                complete = own if complete is None else complete & own
             files.add(result["content"][:64])
             self.count += 1
-        self.labels, self.files = list(labels), len(files)
+        wanted = [kind for kind in labels if kinds is None or kind in kinds]
+        self.incomplete = [kind for kind in wanted if complete is not None and kind not in complete]
+        self.kinds = [kind for kind in wanted if kind not in self.incomplete]
+        self.labels = list({class_name(kind, label): None for kind in self.kinds for label in labels[kind]})
+        self.files = len(files)
         # By the file's own digest, so that it stays on its side as the archive grows.
         self.val = {digest for digest in files if int(digest, 16) % VAL_EVERY == 0}
         if len(files) > 1 and len(self.val) in (0, len(files)):
             self.val = {min(files)}
 
     def entries(self) -> Iterator[Entry]:
-        for entry in self.archive.entries(summed_up=False):
+        for entry in self.archive.entries():
             if "content" in entry.result and (entry.result.get("complete") or not self.only_complete):
                 yield entry
 
@@ -66,7 +85,7 @@ class Samples:
             except (InputError, Skip, OSError) as error:
                 self.problems.append(f"{result['id']}: {describe(error)}")
 
-    def sample(self, result: dict[str, Any], path: Path) -> Sample:
+    def sample(self, result: Result, path: Path) -> Sample:
         width, height = result["width"], result["height"]
         if "page" not in result and "time" not in result and (suffix := is_plain(path)):
             image = without_metadata(path.read_bytes())
@@ -75,7 +94,8 @@ class Samples:
             Image.fromarray(pixels).save(stream := io.BytesIO(), "PNG", compress_level=1)
             suffix, image, (height, width) = ".png", stream.getvalue(), pixels.shape[:2]
         x, y = width / result["width"], height / result["height"]
-        found = [(one["label"], one["box"]) for one in result["detections"]]
+        marks = [mark for mark in all_marks(result) if kind_of(mark) in self.kinds]
+        found = [(class_name(kind_of(mark), mark["label"]), mark["box"]) for mark in marks]
         boxes = [(label, (x0 * x, y0 * y, x1 * x, y1 * y)) for label, (x0, y0, x1, y1) in found]
         readable = re.sub(r"[^A-Za-z0-9]+", "_", result["id"]).strip("_")[-80:]
         name = f"{readable}-{hashlib.sha256(result['id'].encode()).hexdigest()[:8]}{suffix}"

@@ -1,13 +1,15 @@
-"""The CSV export: a row for each detection, and one for each element that has none."""
+"""The CSV export: a row for each mark, and one for each element that has none."""
 
 import csv
 import io
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from mtriage.files import replacing
-from mtriage.model.results import Result
+from mtriage.model.marks import attributes_of
+from mtriage.model.results import Result, all_marks, subject_of
 
 OF_ELEMENT = "id", "source", "page", "time", "status", "reason"
 OF_DETECTION = "label", "score", "uncertain", "corrected", "letter", "heading", "dashed"
@@ -23,26 +25,35 @@ def cell(value: object) -> object:
 
 
 def own_values(result: Result) -> dict[str, object]:
-    return {
-        f"{step}.{key}": value for step, values in result["data"].items() for key, value in values.items()
-    }
+    """The columns that only some elements have: steps' data, facts, the placement and the note."""
+    groups: list[tuple[str, Mapping[str, object]]] = list(result["data"].items())
+    groups += [("provenance", result.get("provenance", {})), ("placement", result.get("placement", {}))]
+    values = {f"{group}.{key}": value for group, items in groups for key, value in items.items()}
+    return values | ({"note": result["note"]} if "note" in result else {})
 
 
 def write_csv(path: Path, results: Callable[[], Iterator[Result]]) -> None:
-    own = list({name: None for result in results() for name in own_values(result)})
+    own: dict[str, object] = {}
+    attributes: dict[str, object] = {}
+    for result in results():
+        own |= own_values(result)
+        attributes |= {name: None for mark in all_marks(result) for name in attributes_of(mark)}
+    of_mark = "id", "kind", *attributes
     with replacing(path) as file:
         text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # Excel knows UTF-8 only by its mark.
         writer = csv.writer(text)
-        writer.writerow(map(cell, [*OF_ELEMENT, *OF_DETECTION, *EDGES, "summary", *own]))
+        heads = *OF_ELEMENT, *OF_DETECTION, *EDGES, "summary", *own, *(f"mark.{name}" for name in of_mark)
+        writer.writerow(map(cell, heads))
         for result in results():
-            said = {sentence.get("detection"): sentence["text"] for sentence in result.get("summary", [])}
+            said = {subject_of(one): one["text"] for one in result.get("summary", [])}
             values = own_values(result)
-            detections: list[Result] = result["detections"] or [{}]
-            for index, found in enumerate(detections):
+            marks: list[Mapping[str, Any]] = [*all_marks(result)] or [{}]
+            for mark in marks:
                 row = [
                     *map(result.get, OF_ELEMENT),
-                    *map(found.get, OF_DETECTION),
-                    *found.get("box", [None] * 4),
+                    *map(mark.get, OF_DETECTION),
+                    *mark.get("box", [None] * 4),
                 ]
-                writer.writerow(map(cell, [*row, said.get(index if found else None), *map(values.get, own)]))
+                row += [said.get(mark.get("id")), *map(values.get, own), *map(mark.get, of_mark)]
+                writer.writerow(map(cell, row))
         text.detach()

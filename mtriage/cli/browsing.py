@@ -61,6 +61,8 @@ def export_archive(folder: Path, kind: str, output: Path, only_complete: bool) -
             samples = Samples(archive, only_complete)
             write_dataset(kind, output, samples.labels, counted(samples, samples.count))
             problems = samples.problems
+            for name in samples.incomplete:
+                warn(f"Note: the kind {name} is left out, because not every overlay is complete for it")
     for problem in problems:
         warn(f"Left out: {problem}")
     say(f"Wrote {output}")

@@ -17,6 +17,7 @@ from mtriage.datasets.yolo import Labelled, read_split, spellings
 from mtriage.engine.run import Settings
 from mtriage.errors import SetupError
 from mtriage.evaluation.metrics import Guess, Page, Scores, score
+from mtriage.model.marks import DETECTION
 from mtriage.plugins.base import Selector
 from mtriage.plugins.element import SourceFile
 from mtriage.plugins.options import Options, nearest
@@ -121,7 +122,7 @@ def score_workflow(
         workflow.chosen_by = f"{data.resolve()} {split}"
         tally = run_once(workflow, Settings(workers))
         with closing(Archive(workflow.folder)) as archive:
-            declared = archive.catalogue.labels if archive.catalogue else ()
+            declared = archive.labels.kind(DETECTION).labels
             scores = score(spelt_alike(list(pages(archive.cache, images)), declared))
     for line in reasons(tally):
         warn(line)

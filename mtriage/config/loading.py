@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mtriage.config.carried import Carried
 from mtriage.config.document import Document, Trail
+from mtriage.config.elements_in import ElementsIn
 from mtriage.config.schema import Config, Pace, StepConfig
 from mtriage.config.workflow import Workflow
 from mtriage.containers import engine, images
@@ -22,7 +22,7 @@ from mtriage.plugins.options import canonical, nearest
 from mtriage.plugins.registry import Registry, from_source, options_of
 
 SELECT: Trail = ("select",)
-CARRIED: Trail = ("elements_in",)
+ELEMENTS_IN: Trail = ("elements_in",)
 
 
 @dataclass
@@ -61,25 +61,25 @@ class Loader:
             if value:
                 document.override((key,), str(value), f"--{key}", literal=True)
         self.config = document.check(Config)
-        self.carried: Carried | None = None
-        self.steps = {SELECT: self.config.select} if self.config.select else self.carry_on()
+        self.elements_in: ElementsIn | None = None
+        self.steps = {SELECT: self.config.select} if self.config.select else self.earlier_steps()
         self.steps |= {("analyse", at): step for at, step in enumerate(self.config.analyse)}
         if self.config.select and self.config.elements_in:
             self.notes.append("`elements_in` is passed over, because the config has `select`")
 
-    def carry_on(self) -> dict[Trail, StepConfig]:
+    def earlier_steps(self) -> dict[Trail, StepConfig]:
         """The steps that the elements of `elements_in` have been through."""
         if not self.config.elements_in:
             self.document.fail(SELECT, "is required, and has no value")
         if self.overrides.source:
             raise SetupError("--source needs a config with `select`, and this one has `elements_in`")
         try:
-            self.carried = Carried(self.config.folder, self.config.elements_in)
+            self.elements_in = ElementsIn(self.config.folder, self.config.elements_in)
         except SetupError as error:
-            self.document.fail(CARRIED, f"cannot be used: {error}")
-        steps = self.carried.stage["steps"]
-        self.document.put(CARRIED, copy.deepcopy(steps))
-        return {(*CARRIED, at): StepConfig.model_validate(step) for at, step in enumerate(steps)}
+            self.document.fail(ELEMENTS_IN, f"cannot be used: {error}")
+        steps = self.elements_in.stage["steps"]
+        self.document.put(ELEMENTS_IN, copy.deepcopy(steps))
+        return {(*ELEMENTS_IN, at): StepConfig.model_validate(step) for at, step in enumerate(steps)}
 
     def spell_out(self) -> None:
         """Let a step be its bare name."""
@@ -183,7 +183,7 @@ class Loader:
             self.apply_settings(plugins)
             started = {trail: self.start(trail, plugin) for trail, plugin in plugins.items()}
             self.check_order(started)
-            selector, analysers = self.carried or started.pop(SELECT), list(started.values())
+            selector, analysers = self.elements_in or started.pop(SELECT), list(started.values())
             if self.config.gpu and not any(analyser.device == "cuda" for analyser in analysers):
                 raise SetupError("a GPU was asked for, and no step of this workflow can use one")
         except BaseException:
@@ -193,8 +193,8 @@ class Loader:
         steps = [self.steps[trail] for trail in started]
         select = self.config.select or StepConfig(name=selector.stage["name"].partition("/")[0])
         name_folders(select.spelling(selector.name), steps, analysers)
-        carried = self.config.elements_in if self.carried else None
-        config = self.config.model_copy(update={"select": select, "analyse": steps, "elements_in": carried})
+        entries = self.config.elements_in if self.elements_in else None
+        config = self.config.model_copy(update={"select": select, "analyse": steps, "elements_in": entries})
         return Workflow(
             config, selector, analysers, list(dict.fromkeys(self.notes)), self.run, self.chosen_by
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mtriage.config.carried import Carried
+from mtriage.config.elements_in import ElementsIn
 from mtriage.config.schema import Config, StepConfig
 from mtriage.containers import engine
 from mtriage.containers.proxies import Proxy, paths_in
@@ -73,7 +73,7 @@ class Workflow:
         """What `elements_in` can name after this run: the selector, and each step after it."""
         assert self.config.select
         selector, steps = self.selector, [as_written(step) for step in self.resolved()["analyse"]]
-        selectors = selector.selectors if isinstance(selector, Carried) else [selector.name]
+        selectors = selector.selectors if isinstance(selector, ElementsIn) else [selector.name]
         head = self.config.select.spelling(selector.name)
         names = [
             f"{head}/{step.spelling(analyser.name)}"
@@ -87,5 +87,5 @@ class Workflow:
                 "steps": steps[:at],
             }
             for at, name in enumerate([head, *names])
-            if at or not isinstance(selector, Carried)
+            if at or not isinstance(selector, ElementsIn)
         }

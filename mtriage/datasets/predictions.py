@@ -40,7 +40,7 @@ def predictions(batch: Batch, step: str) -> Groups:
         group = [one for one in members if "width" in one or "parent" in one or one["status"] != "skipped"]
         labels: dict[str, dict[str, list[float]]] = {}
         for frame, result in zip(frame_numbers(group), group, strict=True):
-            given = [
+            given: list[tuple[str, dict[str, list[float]]]] = [
                 (one["label"], {"frames": [frame], "scores": [one["score"]]}) for one in result["detections"]
             ]
             for label, more in (*given, *result["data"].get(step, {}).get("labels", {}).items()):

@@ -1,14 +1,15 @@
 """The steps of a run, in the form that is sent to workers, and the keys of their findings."""
 
 import json
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 from mtriage.containers.proxies import Proxy, Remote
 from mtriage.errors import SetupError, describe
+from mtriage.model.chain import ChainRecord
 from mtriage.model.labels import LabelSet
 from mtriage.plugins.base import Analyser
+from mtriage.plugins.chains import reruns_among, step_names
 from mtriage.plugins.code import Address, key_of, version_of
 
 EXPAND, DECODE = -2, -1
@@ -61,15 +62,24 @@ class Chain:
         self.comparing = {index for index, analyser in enumerate(analysers) if analyser.compares}
         self.steps: list[Step] = []
         self.labels = LabelSet.union([])
-        uses: Counter[str] = Counter()
-        for analyser in analysers:
-            name = analyser.name
-            uses[name] += 1
-            step = step_for(analyser, name if uses[name] == 1 else f"{name}-{uses[name]}", self.labels)
-            self.steps.append(step)
-            self.labels = step.labels
+        for analyser, name in zip(analysers, step_names(one.name for one in analysers), strict=True):
+            self.steps.append(step_for(analyser, name, self.labels))
+            self.labels = self.steps[-1].labels
+        self.record = self.described()
         self.count = len(self.steps)
         self.steps += [Step(name, key_of(name, version_of())) for name in ("expand", "decode")]
+
+    def described(self) -> ChainRecord:
+        reruns = reruns_among(self.analysers)
+        derived = LabelSet.union(self.analysers[index].label_set() for index in reruns)
+        return ChainRecord(
+            labels=self.labels,
+            steps=[step.name for step in self.steps],
+            reruns=reruns,
+            settled=max(set(range(len(self.steps))) - set(reruns), default=-1) + 1,
+            derived={name: list(kind.attributes) for name, kind in derived.kinds.items() if kind.attributes},
+            signature=key_of(*(step.signature for step in self.steps)).hex(),
+        )
 
     def route(self, first: int) -> tuple[int, ...]:
         """The steps for a file that joins the chain at the analyser `first`."""

@@ -12,13 +12,15 @@ from mtriage.engine.intake import identify, selection
 from mtriage.engine.jobs import id_of
 from mtriage.errors import SetupError
 from mtriage.files import read_record, write_record
+from mtriage.model.labels import LabelSet
 from mtriage.model.layout import PREVIEWS, PRIVATE_FOLDER
 from mtriage.plugins.options import canonical, fixed_part
-from mtriage.store.cache import Cache
+from mtriage.store.cache import Cache, Stored
 from mtriage.store.captures import captures
 from mtriage.store.ledger import REPORT, RESULTS, not_ours
 from mtriage.store.moves import relocated
 from mtriage.store.originals import Originals
+from mtriage.store.upgrades import add_ids
 
 ORIGIN = f"{PRIVATE_FOLDER}/origin.json"
 STARTERS = {"attack.png", "defence.png", "withdrawal.png"}
@@ -69,9 +71,12 @@ def recover(cache: Cache, origin: Origin) -> None:
                 file = name[:stem] + name[stem:].partition("#")[0]
                 position = f"{parts[file]:07}" if "parent" in result else ""
                 parts[file] += 1
-                cache.keep_result(file, position, root / result["source"], "", result, [])
+                add_ids(result, [])
+                cache.keep_result(file, position, Stored(result, root / result["source"]), LabelSet())
                 made = [result.get("preview"), *result.get("files", [])]
-                cache.keep_published(file, (path for path in made if path and is_inside(Path(path))))
+                cache.published.adopt(
+                    cache.run, file, (path for path in made if path and is_inside(Path(path)))
+                )
 
 
 def is_inside(relative: Path) -> bool:
@@ -118,7 +123,7 @@ def claim(workflow: Workflow, cache: Cache, originals: Originals | None, replace
         for name in (RESULTS, REPORT):
             if not ledger.is_ours(name):
                 raise SetupError(f"{not_ours(folder / name)}, or choose another `folder`")
-        if ledger.is_new and not (ledger.files or cache.latest_run()) and cache.stray_previews():
+        if ledger.is_new and not (ledger.files or cache.latest_run()) and cache.published.stray_previews():
             raise SetupError(f"{not_ours(folder / PREVIEWS)}, or choose another `folder`")
         if ledger.is_new:
             ledger.save()

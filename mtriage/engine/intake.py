@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import Path
 
-from mtriage.config.carried import StoredFile
+from mtriage.config.elements_in import StoredFile
 from mtriage.config.workflow import Workflow
 from mtriage.engine.chain import Chain
 from mtriage.engine.jobs import Job, id_of
@@ -139,8 +139,10 @@ class Intake:
     def has_changed(self, file: SourceFile, present: dict[str, str]) -> bool:
         if not (self.selector.watching or self.selector.keeps):
             return True
+        # The provenance of a file that is kept is the one that it had when it was copied.
+        facts = None if self.selector.keeps else file.provenance
         try:
-            present[file.source] = file.problem or f"{stamp_of(file.path.stat())} {file.companion}"
+            present[file.source] = file.problem or f"{stamp_of(file.path.stat())} {file.companion} {facts}"
         except OSError as error:
             present[file.source] = describe(error)
         return self.stamps.get(file.source) != present[file.source]

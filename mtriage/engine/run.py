@@ -119,13 +119,17 @@ class Run:
                 self.cache.commit()
                 raise
 
+    def begin(self) -> None:
+        chain = self.scheduler.chain.record.model_dump(mode="json", exclude_defaults=True)
+        self.cache.begin(self.workflow.resolved() | {"chain": chain})
+        self.cache.commit()
+
     def once(self, report: Callable[[Tally], None]) -> Tally | None:
         """One pass over the source. None if it is not the first, and nothing has changed."""
         if self.tracker is None:
             claim(self.workflow, self.cache, self.intake.originals, self.settings.replace)
             self.tracker = Tracker(self.workflow, self.cache, self.settings.replace)
-            self.cache.begin(self.workflow.resolved())
-            self.cache.commit()
+            self.begin()
         tally = self.scheduler.tally = Tally()
         self.scheduler.run(self.intake.jobs(), report)
         if self.intake.touched is not None and not self.intake.touched:
@@ -145,8 +149,7 @@ class Run:
             self.workflow.selector.stored(self.intake.kept)
         self.intake.settle()
         self.notes = self.workflow.selector.notes()
-        self.cache.begin(self.workflow.resolved())
-        self.cache.commit()
+        self.begin()
         return tally
 
     def publish(self) -> list[str]:

@@ -18,7 +18,7 @@ from mtriage.model.results import Status, public
 from mtriage.model.state import Found, State, fold
 from mtriage.plugins.code import key_of
 from mtriage.plugins.element import Place
-from mtriage.store.cache import Cache
+from mtriage.store.cache import Cache, Stored
 from mtriage.text import readable
 
 COMMIT_SECONDS = 0.5
@@ -122,7 +122,7 @@ class Scheduler:
             else:
                 self.send(Flight(job, known, key))
                 return
-            if not self.cache.has_blobs(blobs_of(found)):
+            if not self.cache.published.has_blobs(blobs_of(found)):
                 self.send(Flight(job, known, key, restores=True))
                 return
             key = candidate
@@ -152,7 +152,7 @@ class Scheduler:
             del self.by_key[flight.key]
         job, key, named = flight.job, flight.key, False
         if outcome.blobs:
-            self.cache.keep_blobs(outcome.blobs)
+            self.cache.published.keep_blobs(outcome.blobs)
         for index, found in zip(job.route[len(flight.known) :], outcome.found, strict=False):
             key = narrowed(key_of(key, self.chain.steps[index].signature), found.get("used", ""), job.place)
             named |= "used" in found
@@ -175,19 +175,21 @@ class Scheduler:
         waits = not failure and findings and not is_final(last)
         waits = waits and self.room.stops(job, job.route[len(findings) - 1])
         for index, found in zip(job.route, findings, strict=False):
+            if index == self.chain.record.settled:
+                state = {**state, "base": state.get("marks", [])}
             state = fold(state, self.chain.steps[index].name, found)
             if waits:
                 continue
             if "preview" in found:
                 state["preview"] = f"previews/{key_of(job.place.id, found['preview']).hex()}.jpg"
-                self.cache.publish(job.file, state["preview"], found["preview"])
+                self.cache.published.put(self.cache.run, job.file, state["preview"], found["preview"])
             for file, digest in found.get("files", {}).items():
                 relative = self.derived(job, index, file)
-                self.cache.publish(job.file, relative, digest)
+                self.cache.published.put(self.cache.run, job.file, relative, digest)
                 state["files"] = [*state.get("files", []), relative]
             if "copies_file" in found:
                 relative = self.derived(job, index, None)
-                self.cache.publish(job.file, relative, job.content, job.place.path)
+                self.cache.published.put(self.cache.run, job.file, relative, job.content, job.place.path)
                 state["files"] = [*state.get("files", []), relative]
         if waits:
             self.room.waiting[job.route[len(findings) - 1]].append((job, state))
@@ -212,9 +214,9 @@ class Scheduler:
         result = job.result(state, status, failure or skip, self.chain.labels)
         marks = state.get("marks", []) if status == "ok" else []
         weak = [public(mark, self.chain.labels) for mark in marks if is_weak(mark)]
-        self.cache.keep_result(
-            job.file, job.position, job.place.path, job.day, result, weak, state.get("pixels")
-        )
+        base = state.get("base") if status == "ok" and state.get("base") != marks else None
+        stored = Stored(result, job.place.path, job.day, weak, base, job.place.number, state.get("pixels"))
+        self.cache.keep_result(job.file, job.position, stored, self.chain.labels)
         ending = status if status != "ok" else "done" if job.worked or not self.chain.count else "reused"
         self.tally.add(ending, job.place.id, failure or skip)
 
@@ -244,7 +246,7 @@ class Scheduler:
         index = job.route[steps_done - 1]
         for number, (name, digest) in enumerate(found.get("children", {}).items()):
             relative = self.derived(job, index, name)
-            path = self.cache.publish(job.file, relative, digest)
+            path = self.cache.published.put(self.cache.run, job.file, relative, digest)
             yield replace(
                 child,
                 place=replace(

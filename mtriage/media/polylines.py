@@ -48,7 +48,7 @@ def simplified(line: list[Point]) -> list[Point]:
         middle = len(line) // 2
         return simplified(line[: middle + 1]) + simplified(line[middle:])[1:]
     points = cv2.approxPolyDP(np.array(line, np.int32), TOLERANCE, closed=False)
-    return [(x, y) for x, y in points.reshape(-1, 2).tolist()]
+    return [(int(x), int(y)) for x, y in points.reshape(-1, 2).tolist()]
 
 
 def compact(lines: Iterable[Floats]) -> list[list[Point]]:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 import cv2
 import numpy as np
 
-from mtriage.media import ink, likeness
+from mtriage.media import ink, perceptual_hash
 from mtriage.media.ink import Pixels
 
 SIDE = 640
@@ -85,7 +85,7 @@ class Glimpse:
 
     @cached_property
     def hash(self) -> int:
-        return likeness.hash_of(self.darkness)
+        return perceptual_hash.hash_of(self.darkness)
 
     @cached_property
     def levels(self) -> list[float]:
@@ -209,7 +209,7 @@ def holds(frames: Iterable[tuple[float, Pixels]]) -> Iterator[Hold]:
 
 
 def earlier_view(glimpse: Glimpse, recent: Sequence[Glimpse]) -> Glimpse | None:
-    distances = likeness.distances(glimpse.hash, [earlier.hash for earlier in recent])
+    distances = perceptual_hash.distances(glimpse.hash, [earlier.hash for earlier in recent])
     likeliest = [recent[at] for at in np.argsort(distances).tolist()]
     refocused = (
         other

@@ -124,7 +124,7 @@ class LabelSet(Model):
             if wanted := attribute.problem_with(value):
                 raise InputError(f"the {key} of a {name} must be {wanted}, and is {value!r:.60}")
 
-    def new_id(self, kind: str, taken: Container[str]) -> str:
+    def new_id(self, kind: str, taken: Container[object]) -> str:
         """The first id of the kind that is free."""
         prefix = self.kind(kind).prefix or kind[0]
         return next(name for number in count(1) if (name := f"{prefix}{number}") not in taken)

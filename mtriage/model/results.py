@@ -62,6 +62,11 @@ def all_marks(result: Result) -> list[MarkRecord]:
     return [*result["detections"], *result.get("marks", ())]
 
 
+def subject_of(sentence: SentenceRecord) -> str | None:
+    """The id of the mark that the sentence is about, if it is about one."""
+    return next(iter(sentence.get("marks", ())), None)
+
+
 def public(mark: MarkRecord, labels: LabelSet) -> MarkRecord:
     """A stored mark as the outputs show it, with every attribute that its kind declares."""
     kind = kind_of(mark)

@@ -42,6 +42,8 @@ class State(TypedDict, total=False):
     device: str
     marks: list[MarkRecord]
     """Of every kind, weak candidates too."""
+    base: list[MarkRecord]
+    """The marks as they were before the steps that run again after a correction."""
     placement: PlacementRecord
     summary: list[SentenceRecord]
     data: dict[str, dict[str, Any]]

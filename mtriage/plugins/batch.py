@@ -55,4 +55,4 @@ class Overview:
 
     paragraphs: list[str] = field(default_factory=list)
     drawings: dict[str, str] = field(default_factory=dict)
-    """For a label, SVG path data within a square from 0 to 100."""
+    """For a label, SVG path data within a square from 0 to 100. It takes the place of a declared icon."""

@@ -1,5 +1,7 @@
 """Turns what an analyser returned into its stored form: marks get ids, and are held to their label set."""
 
+from typing import cast
+
 from mtriage.errors import InputError
 from mtriage.model.labels import LabelSet
 from mtriage.model.marks import DETECTION, Detection, MarkRecord, is_weak, kind_of, updated
@@ -29,7 +31,8 @@ def checked_update(mark: MarkRecord | None, name: str, changes: Data, labels: La
     if "id" in changes:
         raise InputError("an update cannot change a mark's id")
     changed = Detection.model_validate(updated(mark, changes))
-    labels.check(changed.record())
+    untouched = changed.attributes.keys() - changes.keys()
+    labels.check(cast(MarkRecord, changed.model_dump(mode="json", exclude=untouched)))
     return changed.model_dump(mode="json", include=set(changes))
 
 

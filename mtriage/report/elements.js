@@ -16,12 +16,23 @@ const address = (path) => path.split("/").map(encodeURIComponent).join("/");
 const drawing = (d = "") => svg("svg", { class: "drawing", viewBox: "0 0 100 100", "aria-hidden": true }, svg("path", { d }));
 const standing = (found) => (found.corrected ? " corrected" : found.uncertain ? " doubt" : "");
 
-// The summary, with a sentence for each detection that it leaves out, and a number for each detection.
-function sentencesOf({ summary = [], detections }) {
-  const unsaid = detections.map((found, detection) => ({ text: words(found.label), detection }))
-    .filter(({ detection }) => !summary.some((sentence) => sentence.detection === detection));
+const marksOf = ({ detections, marks = [] }) => [...detections, ...marks];
+const kindOf = (mark) => mark.kind ?? "detection";
+const iconOf = (kinds, mark) => kinds[kindOf(mark)]?.labels[mark.label]?.icon;
+
+// The names and values of the attributes that a mark has, other than its links.
+const attributesOf = (kinds, mark) => Object.entries(kinds[kindOf(mark)]?.attributes ?? {})
+  .filter(([name, { type }]) => !type.startsWith("link") && (mark[name] ?? null) !== null).map(([name]) => [name, mark[name]]);
+
+// The summary, with a sentence for each mark that it leaves out. One that is about a mark has it as `found`, and a number.
+function sentencesOf(result, kinds) {
+  const { summary = [] } = result;
+  const marks = new Map(marksOf(result).map((mark) => [mark.id, mark]));
+  const said = new Set(summary.map((sentence) => sentence.marks?.[0]));
+  const unsaid = [...marks.values()].filter(({ id }) => !said.has(id)).map((mark) =>
+    ({ text: [words(mark.label), ...attributesOf(kinds, mark).map(([name, value]) => `${words(name)} ${value}`)].join(", "), marks: [mark.id] }));
   let count = 0;
-  return [...summary, ...unsaid].map((sentence) => ({ ...sentence, number: detections[sentence.detection] && ++count }));
+  return [...summary, ...unsaid].map(({ text, marks: [id] = [] }) => ({ text, found: marks.get(id), number: marks.has(id) && ++count }));
 }
 
 const taskRow = (found, text, number, shape) =>

@@ -4,6 +4,8 @@ const PAGE = 24;
 const MOST_LISTED = 2000;
 const entries = JSON.parse(byId("entries").textContent);
 const drawings = new Map(Object.entries(JSON.parse(byId("drawings").textContent)));
+const kinds = JSON.parse(byId("kinds").textContent);
+const icon = (mark) => drawings.get(mark.label) ?? iconOf(kinds, mark);
 const overlays = entries.filter((entry) => entry.status === "ok");
 const filters = byId("filters");
 const tasks = new Set();
@@ -43,7 +45,7 @@ function picture(entry) {
 
 // A sentence about a detection, and its box: each lights up the other.
 function task(found, text, number, view) {
-  const row = taskRow(found, text, number, drawings.get(found.label));
+  const row = taskRow(found, text, number, icon(found));
   if (!view) return row;
   const box = taskBox(found, number);
   view.sheet.append(box);
@@ -57,9 +59,9 @@ function task(found, text, number, view) {
 }
 
 function values(entry) {
-  const rows = Object.entries(entry.data ?? {}).flatMap(([step, data]) =>
+  const rows = [["provenance", entry.provenance ?? {}], ...Object.entries(entry.data ?? {})].flatMap(([step, data]) =>
     Object.entries(data).flatMap(([key, value]) => [
-      html("dt", {}, `${step}: ${key}`),
+      html("dt", {}, data === entry.provenance ? key : `${step}: ${key}`),
       html("dd", {}, typeof value === "string" ? value : JSON.stringify(value)),
     ]));
   const links = (entry.files ?? []).map((path) => html("dd", {}, html("a", { href: `./${address(path)}` }, path.split("/").pop())));
@@ -68,8 +70,8 @@ function values(entry) {
 
 function card(entry) {
   const view = entry.preview && picture(entry);
-  const lines = sentencesOf(entry).map(({ text, detection, number }) =>
-    number ? task(entry.detections[detection], text, number, view) : html("p", {}, text));
+  const lines = sentencesOf(entry, kinds).map(({ text, found, number }) => (found ? task(found, text, number, view) : html("p", {}, text)));
+  if (entry.note) lines.push(html("p", {}, `Note: ${entry.note}`));
   const text = html("div", { class: "words" }, html("h2", {}, entry.id), html("time", {}, entry.day + (entry.complete ? " · reviewed, complete" : entry.corrected ? " · corrected" : "")), ...lines, values(entry));
   return view ? html("article", {}, view.figure, text) : html("article", { class: "bare" }, text);
 }
@@ -83,8 +85,9 @@ function showMore(count = PAGE) {
 function filter() {
   const wanted = Object.fromEntries(new FormData(filters));
   const terms = wanted.words.toLowerCase().split(/\s+/);
-  matching = overlays.filter(({ id, source, day, detections, data = {} }) =>
-    terms.every((term) => [id, ...Object.values(data).map(({ text }) => text ?? "")].join(" ").toLowerCase().includes(term)) &&
+  matching = overlays.filter(({ id, source, day, detections, marks, note, provenance = {}, data = {} }) =>
+    terms.every((term) => [id, note, ...Object.values(provenance), ...Object.values(data).map(({ text }) => text),
+      ...marks.flatMap((mark) => [words(mark.label), ...attributesOf(kinds, mark).map(([, value]) => value)])].join(" ").toLowerCase().includes(term)) &&
     source.startsWith(wanted.folder) &&
     day >= wanted.from && (!wanted.to || day <= wanted.to) &&
     (!wanted.doubt || detections.some((found) => found.uncertain) === (wanted.doubt === "some")) &&
@@ -104,7 +107,7 @@ function chart() {
   const rows = [...counts].map(([label, parts]) => ({ label, parts, total: parts[0] + parts[1] })).sort((a, b) => b.total - a.total);
   for (const { label, parts, total } of rows) {
     const bars = parts.map((part) => html("i", { style: `width: ${(100 * part) / rows[0].total}%` }));
-    const button = html("button", { value: label, title: `${parts[0]} sure, ${parts[1]} doubtful` }, drawing(drawings.get(label)),
+    const button = html("button", { value: label, title: `${parts[0]} sure, ${parts[1]} doubtful` }, drawing(icon({ label })),
       html("span", {}, words(label)), html("span", { class: "bar" }, ...bars), html("span", { class: "number" }, total));
     button.onclick = () => {
       if (!tasks.delete(label)) tasks.add(label);

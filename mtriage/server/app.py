@@ -17,11 +17,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from mtriage.errors import InputError, NoSuchElement, SetupError, describe
+from mtriage.model.corrections import Correction
 from mtriage.model.results import Result
 from mtriage.server.guard import Guard, refusal
 from mtriage.server.reader import Reader
 from mtriage.server.review import Conflict, Review
-from mtriage.store.corrections import Correction
 
 HERE = Path(__file__).parent
 MOST_UPLOAD_BYTES = 50_000_000

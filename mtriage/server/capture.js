@@ -2,20 +2,20 @@
 
 const camera = byId("camera");
 const report = (text) => (byId("status").value = text);
-const labels = ask("/api/overlays").then((overview) => new Map(Object.entries(overview.labels)));
+const declared = ask("/api/overlays").then((overview) => overview.kinds);
 let position = {}, watch, last, busy = false;
 
 async function show(result, picture, where) {
-  const { width, height, detections } = result;
-  const [sheet, drawings] = [byId("sheet"), await labels];
+  const { width, height } = result;
+  const [sheet, kinds] = [byId("sheet"), await declared];
   if (last) URL.revokeObjectURL(last.url);
   last = { picture, where, url: URL.createObjectURL(picture) };
   fill(sheet, { viewBox: `0 0 ${width} ${height}`, "font-size": width / 30 }, []);
   sheet.replaceChildren(svg("image", { href: last.url, width, height }));
-  byId("tasks").replaceChildren(...sentencesOf(result).map(({ text, detection, number }) => {
+  byId("tasks").replaceChildren(...sentencesOf(result, kinds).map(({ text, found, number }) => {
     if (!number) return html("p", {}, text);
-    sheet.append(taskBox(detections[detection], number));
-    return taskRow(detections[detection], text, number, drawings.get(detections[detection].label));
+    sheet.append(taskBox(found, number));
+    return taskRow(found, text, number, iconOf(kinds, found));
   }));
   byId("reading").hidden = byId("keep").disabled = false;
 }

@@ -31,6 +31,7 @@ def stored_workflow(folder: Path, source: Path) -> Workflow:
     with closing(Cache(folder)) as cache:
         config = cache.config()
     config |= {"folder": str(folder), "cluster": None, "tls": None, "elements_in": None}
+    config.pop("chain", None)
     config["analyse"] = [as_written(step) for step in config["analyse"]]
     config["select"] = {"name": "local", "runtime": "local", "config": {"source": str(source)}}
     return load_workflow(Document("the folder's config", to_json(config), folder), Overrides(), Registry())

@@ -2,7 +2,7 @@
 
 const sheet = byId("sheet");
 const undoable = [];
-let labels, shown, chosen = 0, zoomed = false, suggested = [];
+let kinds, derived, labels, shown, chosen, zoomed = false, suggested = [];
 let pending = Promise.resolve();
 
 // Actions run one after another, so that quick keys never act on a stale overlay.
@@ -14,12 +14,18 @@ function act(action) {
 }
 
 const overlayAt = (id) => `/api/overlay?id=${encodeURIComponent(id)}`;
-const current = () => shown.result.detections[chosen];
-const bare = ({ label, box, heading, dashed, letter }) => ({ label, box, heading, dashed, letter, score: 1 });
+const marks = () => marksOf(shown.result);
+const current = () => marks().find(({ id }) => id === chosen);
+
+// What a person vouches for by accepting a mark. Attributes that later steps work out stay theirs to work out.
+function vouched(mark) {
+  const kept = shown.correction.kept.find(({ id }) => id === mark.id);
+  return kept ?? Object.fromEntries(Object.entries(mark).filter(([name]) => !derived[kindOf(mark)]?.includes(name)));
+}
 
 function chooseMostDoubtful() {
-  const scores = shown.result.detections.map((found) => (found.corrected ? 2 : found.score));
-  chosen = Math.max(0, scores.indexOf(Math.min(...scores)));
+  const score = (found) => (found.corrected ? 2 : found.score);
+  chosen = marks().sort((a, b) => score(a) - score(b))[0]?.id;
 }
 
 async function load(id) {
@@ -39,38 +45,49 @@ async function save(correction, undoing = false) {
   render();
 }
 
-// Puts `replacement`, or nothing, in the place of a detection. Kept ones come first in the result.
-async function change(index, replacement, stay = false) {
-  const { kept, rejected, complete } = structuredClone(shown.correction);
-  const old = shown.result.detections[index];
-  if (old) rejected.push(bare(old));
-  if (old?.corrected) kept.splice(index, 1);
-  if (replacement) kept.push(bare(replacement));
-  await save({ kept, rejected, complete });
-  if (stay) choose(kept.length - 1);
+// Keeps a mark with some changes, or rejects it if there are none. Without an old mark, it adds one.
+async function change(old, changes, stay = false) {
+  const id = old?.id ?? `n${shown.revision}`;
+  const others = (list) => list.filter((mark) => mark.id !== id);
+  const [kept, rejected] = [others(shown.correction.kept), others(shown.correction.rejected)];
+  (changes ? kept : rejected).push({ ...(old && vouched(old)), ...changes, id, score: 1 });
+  await save({ ...shown.correction, kept, rejected });
+  if (stay) choose(id);
 }
 
-function choose(index) {
-  const count = shown.result.detections.length;
-  chosen = count && (index + count) % count;
+function choose(id) {
+  chosen = id;
   render();
 }
 
-function pickLabel() {
+function chooseNext(by) {
+  const all = marks();
+  choose(all.at((all.indexOf(current()) + by) % all.length)?.id);
+}
+
+// Resolves to a kind and a label, or to nothing. A new mark may be of any kind.
+function pickLabel(kind) {
   const [picker, typed] = [byId("picker"), byId("typed")];
+  const choices = labels.filter((choice) => !kind || choice.kind === kind);
   typed.oninput = () => {
     const text = words(typed.value.toLowerCase()).trim();
-    const all = [...labels.keys()].filter((label) => words(label).toLowerCase().includes(text));
-    all.sort((a, b) => words(b).startsWith(text) - words(a).startsWith(text));
-    byId("labels").replaceChildren(...all.map((label) => html("button", { value: label }, drawing(labels.get(label)), words(label))));
+    const all = choices.filter(({ label }) => words(label).toLowerCase().includes(text));
+    all.sort((a, b) => words(b.label).startsWith(text) - words(a.label).startsWith(text));
+    byId("labels").replaceChildren(...all.map((choice) =>
+      html("button", { value: choices.indexOf(choice) }, drawing(iconOf(kinds, choice)), words(choice.label))));
   };
   typed.value = picker.returnValue = "";
   typed.oninput();
   picker.showModal();
-  return new Promise((resolve) => (picker.onclose = () => resolve(labels.has(picker.returnValue) && picker.returnValue)));
+  return new Promise((resolve) => (picker.onclose = () => resolve(choices[picker.returnValue])));
 }
 
-const relabel = (label) => label && current() && change(chosen, { label, box: current().box, dashed: current().dashed });
+const relabel = (label) => label && current() && change(current(), { label, letter: null });
+
+function toggleComplete() {
+  const complete = !shown.correction.complete;
+  return save({ ...shown.correction, kept: marks().map(vouched), complete, complete_for: complete ? Object.keys(kinds) : [] });
+}
 
 function step(by) {
   const option = byId("queue").options[byId("queue").selectedIndex + by];
@@ -80,13 +97,13 @@ function step(by) {
 const actions = {
   n: () => step(1),
   p: () => step(-1),
-  arrowdown: () => choose(chosen + 1),
-  arrowup: () => choose(chosen - 1),
-  a: () => current() && change(chosen, current()),
-  x: () => current() && change(chosen, null),
-  l: async () => current() && relabel(await pickLabel()),
+  arrowdown: () => chooseNext(1),
+  arrowup: () => chooseNext(-1),
+  a: () => current() && change(current(), {}),
+  x: () => current() && change(current(), null),
+  l: async () => current() && relabel((await pickLabel(kindOf(current())))?.label),
   z: () => ((zoomed = !zoomed), render()),
-  c: () => save({ ...shown.correction, kept: shown.result.detections.map(bare), complete: !shown.correction.complete }),
+  c: toggleComplete,
   async u() {
     if (!undoable.length) return;
     const [id, correction] = undoable.at(-1);
@@ -98,7 +115,7 @@ const actions = {
 };
 
 function render() {
-  const { id, width, height, preview, detections } = shown.result;
+  const { id, width, height, preview } = shown.result;
   const [left, top, right, bottom] = current()?.box ?? [];
   const side = 2.5 * Math.max(right - left, (bottom - top) * (width / height));
   const view = zoomed && current() ? [(left + right - side) / 2, (top + bottom - (side * height) / width) / 2, side, (side * height) / width] : [0, 0, width, height];
@@ -107,13 +124,12 @@ function render() {
   byId("name").textContent = id;
   byId("complete").setAttribute("aria-pressed", shown.correction.complete);
   byId("queue").selectedOptions[0].textContent = `${shown.correction.complete ? "✓ " : ""}${id}`;
-  byId("tasks").replaceChildren(...sentencesOf(shown.result).map(({ text, detection, number }) => {
+  byId("tasks").replaceChildren(...sentencesOf(shown.result, kinds).map(({ text, found, number }) => {
     if (!number) return html("p", {}, text);
-    const found = detections[detection];
-    const [row, box] = [taskRow(found, text, number, labels.get(found.label)), taskBox(found, number)];
-    for (const node of [row, box]) node.classList.toggle("lit", detection === chosen);
-    box.dataset.index = detection;
-    row.onclick = () => act(() => choose(detection));
+    const [row, box] = [taskRow(found, text, number, iconOf(kinds, found)), taskBox(found, number)];
+    for (const node of [row, box]) node.classList.toggle("lit", found.id === chosen);
+    box.dataset.id = found.id;
+    row.onclick = () => act(() => choose(found.id));
     sheet.append(box);
     return row;
   }));
@@ -123,7 +139,7 @@ function render() {
     sheet.append(...corners);
   }
   const others = [current()?.alternative, ...Object.keys(current()?.evidence?.classifier ?? {})];
-  suggested = [...new Set(others)].filter((label) => labels.has(label) && label !== current().label).slice(0, 4);
+  suggested = [...new Set(others)].filter((label) => labels.some((one) => one.label === label) && label !== current().label).slice(0, 4);
   byId("suggestions").replaceChildren(...suggested.map((label, at) =>
     html("button", { "data-key": at + 1 }, `It is ${words(label)} `, html("kbd", {}, at + 1))));
 }
@@ -153,11 +169,11 @@ sheet.onpointerdown = (down) => {
   sheet.onpointerup = () => {
     sheet.onpointermove = sheet.onpointerup = null;
     act(async () => {
-      const label = box && !edges && (await pickLabel());
+      const picked = box && !edges && (await pickLabel());
       ghost.remove();
-      if (box && edges) await change(chosen, { ...current(), box }, true);
-      else if (label) await change(-1, { label, box }, true);
-      else if (!box) choose(Number(down.target.closest(".box")?.dataset.index ?? chosen));
+      if (box && edges) await change(current(), { box, strokes: [] }, true);
+      else if (picked) await change(null, { ...picked, box }, true);
+      else if (!box) choose(down.target.closest(".box")?.dataset.id ?? chosen);
     });
   };
 };
@@ -179,7 +195,9 @@ byId("queue").onchange = ({ target }) => {
 
 act(async () => {
   const overview = await ask("/api/overlays");
-  labels = new Map(Object.entries(overview.labels));
+  ({ kinds, derived } = overview);
+  labels = Object.entries(kinds).flatMap(([kind, declared]) =>
+    Object.keys(kind === "detection" ? overview.labels : declared.labels).map((label) => ({ kind, label })));
   for (const { id, complete } of overview.overlays) byId("queue").append(html("option", { value: id }, `${complete ? "✓ " : ""}${id}`));
   if (overview.overlays.length) await load(overview.overlays[0].id);
   else byId("name").textContent = "There is nothing to review yet.";

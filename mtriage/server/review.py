@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from mtriage.archive.archive import Archive
+from mtriage.archive.confirming import checked
 from mtriage.archive.outputs import RETRY_SECONDS, publish
-from mtriage.errors import InputError, describe
-from mtriage.model.marks import Detection
-from mtriage.store.corrections import Correction
-from mtriage.synth.textbook import textbook_path
+from mtriage.errors import describe
+from mtriage.model.corrections import Correction
+from mtriage.model.marks import DETECTION
+from mtriage.model.results import Result, all_marks
 
 QUIET_SECONDS = 0.3
 
@@ -27,14 +28,17 @@ class Review:
     def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
         self.folder, self.warn = folder, warn
         with closing(Archive(folder)) as archive:
-            self.analysers, self.catalogue = archive.analysers, archive.catalogue
-            self.pack = archive.pack.name if archive.pack else None
+            self.steps, self.analysers = archive.config["analyse"], archive.analysers
         self.stale, self.closing = threading.Event(), False
         self.publisher = threading.Thread(target=self.keep_outputs_current, daemon=True)
         self.publisher.start()
 
     def archive(self) -> closing[Archive]:
-        return closing(Archive(self.folder, self.analysers))
+        archive = Archive(self.folder)
+        if archive.config["analyse"] != self.steps:  # A run has changed the chain since it was loaded.
+            self.analysers, self.steps = archive.analysers, archive.config["analyse"]
+        archive.analysers = self.analysers
+        return closing(archive)
 
     def keep_outputs_current(self) -> None:
         held, said = False, set[str]()
@@ -61,60 +65,53 @@ class Review:
         self.publisher.join()
 
     def overview(self) -> dict[str, Any]:
-        """The overlays, most doubtful first, and every label with its drawing."""
-        labels = (
-            {label: textbook_path(self.catalogue, label) for label in self.catalogue.labels}
-            if self.catalogue
-            else {}
-        )
+        """The overlays, most doubtful first; each detection label's icon; and all that the steps declare."""
         queue = []
         with self.archive() as archive:
-            for result, _ in archive.entries(summed_up=False):
+            chain = archive.chain
+            icons = {name: label.icon for name, label in chain.labels.kind(DETECTION).labels.items()}
+            for result in archive.results():
                 if "content" in result:
-                    doubt = sum(1 - found["score"] for found in result["detections"] if found["uncertain"])
-                    queue.append(
-                        {
-                            "id": result["id"],
-                            "doubt": round(doubt, 3),
-                            "complete": result.get("complete", False),
-                        }
-                    )
-                    labels |= {
-                        found["label"]: "" for found in result["detections"] if found["label"] not in labels
+                    doubt = sum(1 - mark["score"] for mark in all_marks(result) if mark["uncertain"])
+                    queue.append((result.get("complete", False), round(doubt, 3), result["id"]))
+                    icons |= {
+                        mark["label"]: "" for mark in result["detections"] if mark["label"] not in icons
                     }
-        return {"overlays": sorted(queue, key=lambda one: (one["complete"], -one["doubt"])), "labels": labels}
+        queue.sort(key=lambda one: (one[0], -one[1]))
+        return {
+            "overlays": [
+                {"id": name, "doubt": doubt, "complete": complete} for complete, doubt, name in queue
+            ],
+            "labels": icons,
+            "kinds": chain.labels.model_dump(mode="json")["kinds"],
+            "derived": chain.derived,
+        }
+
+    def current(self, archive: Archive, name: str) -> tuple[Result, Correction, int]:
+        """The corrected result, the correction as it fits that, and the correction's revision."""
+        stored = archive.cache.picture(name)
+        revision, correction = archive.corrections.of(stored.result["content"])
+        result, _ = archive.revised(stored, correction)
+        return (
+            result,
+            correction.fitted(result["width"], result["height"], archive.labels).with_ids(),
+            revision,
+        )
 
     def overlay(self, name: str) -> dict[str, Any]:
         with self.archive() as archive:
-            result, path = archive.cache.result(name)
-            revision, correction = archive.corrections.of(result["content"])
-            shown = archive.revised(result, correction, path)
-        fitted = correction.fitted(result["width"], result["height"]).model_dump(
-            exclude_none=True, exclude={"size"}
-        )
-        return {"result": shown, "correction": fitted, "revision": revision}
-
-    def confirmed(self, found: Detection, width: int, height: int) -> Detection:
-        if self.catalogue and found.label not in self.catalogue.symbols:
-            raise InputError(f"{found.label} is not a label of this folder's pack")
-        left, top, right, bottom = found.box
-        box = max(round(left), 0), max(round(top), 0), min(round(right), width), min(round(bottom), height)
-        if box[0] >= box[2] or box[1] >= box[3]:
-            raise InputError("a box must cover some of the picture")
-        meaning = self.catalogue.symbols[found.label].meaning if self.catalogue else None
-        drawn = {"heading": found.heading, "dashed": found.dashed, "letter": found.letter}
-        return Detection(
-            label=found.label, score=1, box=box, meaning=meaning, pack=self.pack, corrected=True, **drawn
-        )
+            result, correction, revision = self.current(archive, name)
+        shown = correction.model_dump(mode="json", exclude_none=True, exclude={"size"})
+        for mark, kept in zip(shown["kept"], correction.kept, strict=True):
+            mark |= kept.attributes  # A null among these says that there is none.
+        return {"result": result, "correction": shown, "revision": revision}
 
     def correct(self, name: str, revision: int, correction: Correction) -> dict[str, Any]:
         with self.archive() as archive:
-            result, _ = archive.cache.result(name)
-            size = result["width"], result["height"]
-            kept = [self.confirmed(found, *size) for found in correction.kept]
-            rejected = [Detection(label=found.label, score=0, box=found.box) for found in correction.rejected]
-            checked = Correction(kept=kept, rejected=rejected, complete=correction.complete, size=size)
-            if not archive.corrections.save(result["content"], checked, revision):
+            result, last, newest = self.current(archive, name)
+            if revision != newest or not archive.corrections.save(
+                result["content"], checked(correction, result, last, archive.labels), revision
+            ):
                 raise Conflict("somebody else has just corrected this overlay; it has been loaded again")
             archive.corrections.link(archive.cache.pictures(result["content"]))
         self.stale.set()

@@ -2,11 +2,8 @@
 
 import json
 import os
-import re
-import shutil
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,17 +11,20 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json, to_json
 
 from mtriage.errors import NoSuchElement
-from mtriage.files import digest_of, replacing, stamp_of
-from mtriage.model.layout import PREVIEWS, PRIVATE_FOLDER
+from mtriage.files import digest_of, stamp_of
+from mtriage.model.labels import LabelSet
+from mtriage.model.layout import PRIVATE_FOLDER
 from mtriage.model.marks import MarkRecord
 from mtriage.model.results import Result
 from mtriage.model.state import Found
-from mtriage.store.abridged import card_of, gist_of
-from mtriage.store.database import open_database
+from mtriage.store.database import Migration, open_database
 from mtriage.store.moves import relocated
+from mtriage.store.projections import for_report, for_search
+from mtriage.store.published import Published
+from mtriage.store.upgrades import upgrade_results
 
 CACHE = f"{PRIVATE_FOLDER}/cache.sqlite"
-MIGRATIONS = [
+MIGRATIONS: list[Migration] = [
     """
     CREATE TABLE runs (number INTEGER PRIMARY KEY, config TEXT NOT NULL);
     CREATE TABLE digests (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, digest TEXT NOT NULL) WITHOUT ROWID;
@@ -47,14 +47,19 @@ MIGRATIONS = [
         facts BLOB NOT NULL, PRIMARY KEY (selector, file)
     ) WITHOUT ROWID
     """,
-    """
+    (
+        """
     ALTER TABLE results ADD COLUMN pixels TEXT;
+    ALTER TABLE results ADD COLUMN number INTEGER;
+    ALTER TABLE results ADD COLUMN base BLOB;
     CREATE INDEX selected_by_file ON selected (file);
     CREATE INDEX results_by_content ON results (content);
     CREATE INDEX published_by_state ON published (state)
     """,
+        upgrade_results,
+    ),
 ]
-PREVIEW_NAME = re.compile(r"[0-9a-f]{32}\.jpg")
+STORED = "result, path, day, weak, base, number"
 ROWS_AT_ONCE = 500
 CLOCK_TICK = 2
 """Seconds. On FAT and some shares, a file can change again this soon without its times changing."""
@@ -71,10 +76,25 @@ class Pictured(NamedTuple):
     height: int
 
 
+class Stored(NamedTuple):
+    """A result, and what is stored beside it."""
+
+    result: Result
+    path: Path
+    day: str = ""
+    weak: Sequence[MarkRecord] = ()
+    base: list[MarkRecord] | None = None
+    """The marks before the steps that run again after a correction, if those steps changed them."""
+    number: int | None = None
+    """Its place among the pages or chosen frames of its file."""
+    pixels: str | None = None
+
+
 class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.connection = open_database(folder / CACHE, MIGRATIONS, durable=False)
+        self.published = Published(folder, self.connection)
         self.run = 0
 
     def begin(self, config: dict[str, Any]) -> None:
@@ -139,67 +159,13 @@ class Cache:
     def keep_finding(self, key: bytes, found: Found) -> None:
         self.connection.execute("REPLACE INTO findings VALUES (?, ?, ?)", (key, self.run, to_json(found)))
 
-    def keep_blobs(self, blobs: dict[str, bytes]) -> None:
-        self.connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", blobs.items())
-
-    def has_blobs(self, digests: Iterable[str]) -> bool:
-        query = "SELECT 1 FROM blobs WHERE digest = ?"
-        return all(self.connection.execute(query, [digest]).fetchone() for digest in digests)
-
-    def drop_blobs(self, digests: set[str]) -> None:
-        """Erase those that no published file is a copy of."""
-        self.connection.execute("PRAGMA secure_delete = ON")
-        unused = "NOT EXISTS (SELECT 1 FROM published WHERE state BETWEEN ?1 AND ?1 || '~')"
-        self.connection.executemany(f"DELETE FROM blobs WHERE digest = ?1 AND {unused}", zip(digests))
-        self.connection.execute("PRAGMA secure_delete = OFF")
-
-    def publish(self, file: str, relative: str, digest: str, origin: Path | None = None) -> Path:
-        """Put a blob, or a copy of `origin`, in the folder, while the results of `file` refer to it."""
-        path = self.folder / relative
-        known = self.connection.execute("SELECT state FROM published WHERE path = ?", [relative]).fetchone()
-        if not path.exists() or known != (state := f"{digest} {stamp_of(path.stat())}",):
-            with replacing(path, durable=False) as output:
-                if origin:
-                    with origin.open("rb") as source:
-                        shutil.copyfileobj(source, output)
-                else:
-                    query = "SELECT content FROM blobs WHERE digest = ?"
-                    output.write(self.connection.execute(query, [digest]).fetchone()[0])
-            state = f"{digest} {stamp_of(path.stat())}"
-        self.connection.execute(
-            "REPLACE INTO published VALUES (?, ?, ?, ?)", (relative, file, state, self.run)
-        )
-        return path
-
-    def keep_result(
-        self,
-        file: str,
-        position: str,
-        path: Path,
-        day: str,
-        result: Result,
-        weak: list[MarkRecord],
-        pixels: str | None = None,
-    ) -> None:
+    def keep_result(self, file: str, position: str, stored: Stored, labels: LabelSet) -> None:
+        result, path, day, weak, base, number, pixels = stored
         captured = result.get("provenance", {}).get("captured", "")
-        keys = file, position, captured, self.run, result["id"], result.get("content")
-        values = (
-            bytes(path),
-            day,
-            gist_of(result, path),
-            card_of(result, day),
-            json.dumps(result),
-            to_json(weak),
-            pixels,
-        )
-        self.connection.execute(
-            "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", keys + values
-        )
-
-    def keep_published(self, file: str, relatives: Iterable[str]) -> None:
-        """Files that are in the folder already."""
-        rows = [(relative, file, self.run) for relative in relatives]
-        self.connection.executemany("REPLACE INTO published VALUES (?, ?, '', ?)", rows)
+        keys = file, position, captured, self.run, result["id"], result.get("content"), bytes(path), day
+        forms = for_search(result, path, labels), for_report(result, day), json.dumps(result)
+        row = *keys, *forms, to_json(weak), pixels, number, None if base is None else to_json(base)
+        self.connection.execute(f"REPLACE INTO results VALUES ({', '.join('?' * len(row))})", row)
 
     def keep_selected(self, selector: str, file: str, path: Path, facts: list[Any]) -> None:
         row = selector, file, self.run, bytes(path), to_json(facts)
@@ -217,21 +183,6 @@ class Cache:
     def stages(self) -> dict[str, Any]:
         return {name: json.loads(stage) for name, stage in self.connection.execute("SELECT * FROM stages")}
 
-    def withdraw(self, relative: str) -> None:
-        """Remove a file, and the folders that this leaves empty."""
-        with suppress(PermissionError):  # On Windows, a file that is open cannot be removed.
-            (self.folder / relative).unlink(missing_ok=True)
-        with suppress(OSError):
-            for parent in Path(relative).parents[:-1]:
-                (self.folder / parent).rmdir()
-
-    def is_renamed(self, relative: str, file: str) -> bool:
-        """Whether the file is current in another letter case, which some file systems take for the same."""
-        query = "SELECT path FROM published WHERE file = ? AND run = ? AND path = ? COLLATE NOCASE"
-        twins = self.connection.execute(query, (file, self.run, relative))
-        old = self.folder / relative
-        return old.exists() and any(old.samefile(self.folder / twin) for (twin,) in twins)
-
     def stale(self) -> set[str]:
         """The files that have a result which this pass has not renewed."""
         return {
@@ -248,27 +199,16 @@ class Cache:
         """Remove what this pass has not renewed: for the given files, or for all."""
         where = "run < ?" if files is None else "run < ? AND file = ?"
         unwanted = set()
-        for values in [[self.run]] if files is None else ([self.run, file] for file in files):
+        for file in [None] if files is None else files:
+            values = [self.run] if file is None else [self.run, file]
             self.connection.execute(f"DELETE FROM results WHERE {where}", values)
-            stale = self.connection.execute(f"SELECT path, file, state FROM published WHERE {where}", values)
-            for relative, file, state in [row for row in stale if not spared(row[0])]:
-                if not self.is_renamed(relative, file):
-                    self.withdraw(relative)
-                self.connection.execute("DELETE FROM published WHERE path = ?", [relative])
-                if relative.startswith(f"{PREVIEWS}/") or not self.results_of(file):
-                    unwanted.add(state[:64])
             self.connection.execute(
                 f"DELETE FROM selected WHERE {where} AND selector = ?", [*values, selector]
             )
-        self.drop_blobs(unwanted)
-        for relative in self.stray_previews() if files is None else ():
-            self.withdraw(relative)
-
-    def stray_previews(self) -> set[str]:
-        """Files that are named as previews are, and that no result has."""
-        names = (path.name for path in (self.folder / PREVIEWS).glob("*.jpg"))
-        there = {f"{PREVIEWS}/{name}" for name in names if PREVIEW_NAME.fullmatch(name)}
-        return there - {path for (path,) in self.connection.execute("SELECT path FROM published")}
+            unwanted |= self.published.sweep(self.run, file, spared)
+        self.published.drop_blobs(unwanted)
+        for relative in self.published.stray_previews() if files is None else ():
+            self.published.withdraw(relative)
 
     def files(self) -> set[str]:
         return {file for (file,) in self.connection.execute("SELECT DISTINCT file FROM results")}
@@ -300,20 +240,25 @@ class Cache:
             last = rows[-1][:3]
             yield from (row[3:] for row in rows)
 
-    def row(self, file: str, position: str) -> tuple[dict[str, Any], str, Path] | None:
+    def row(self, file: str, position: str, columns: str) -> tuple[Any, ...] | None:
         """None if a run has just removed it."""
-        query = "SELECT result, day, path FROM results WHERE file = ? AND position = ?"
-        for line, day, path in self.connection.execute(query, (file, position)).fetchall():
-            return from_json(line), day, self.located(path)
-        return None
+        query = f"SELECT {columns} FROM results WHERE file = ? AND position = ?"
+        return next(iter(self.connection.execute(query, (file, position)).fetchall()), None)
 
-    def results_of(self, file: str) -> list[dict[str, Any]]:
+    def parsed(self, row: Sequence[Any]) -> Stored:
+        """From the columns in STORED."""
+        line, path, day, weak, base, number = row
+        # The outputs' form of a candidate has no cut-off, and any above its score keeps it weak.
+        candidates = [mark | {"cutoff": 1} for mark in from_json(weak)]
+        return Stored(from_json(line), self.located(path), day, candidates, base and from_json(base), number)
+
+    def results_of(self, file: str) -> list[Result]:
         query = "SELECT result FROM results WHERE file = ? ORDER BY position"
         return [from_json(line) for (line,) in self.connection.execute(query, [file])]
 
-    def result(self, name: str) -> tuple[dict[str, Any], Path]:
-        """A picture that was read, by its id, and its file."""
-        query = "SELECT result, path FROM results WHERE id = ? AND content IS NOT NULL"
-        for line, path in self.connection.execute(query, [name]):
-            return from_json(line), self.located(path)
+    def picture(self, name: str) -> Stored:
+        """A picture that was read, by its id."""
+        query = f"SELECT {STORED} FROM results WHERE id = ? AND content IS NOT NULL"
+        for row in self.connection.execute(query, [name]).fetchall():
+            return self.parsed(row)
         raise NoSuchElement(f"there is no overlay {name}")

@@ -9,17 +9,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
-
-from mtriage.model.labels import LabelSet
-from mtriage.model.marks import Detection
-from mtriage.model.results import public
-from mtriage.model.values import Model
+from mtriage.model.corrections import Correction
 from mtriage.store.cache import Pictured
-from mtriage.store.database import open_database
+from mtriage.store.database import Migration, open_database
 
 CORRECTIONS = "corrections.sqlite"
-MIGRATIONS = [
+MIGRATIONS: list[Migration] = [
     """
     CREATE TABLE corrections (
         number INTEGER PRIMARY KEY, content TEXT NOT NULL, saved REAL NOT NULL, correction TEXT NOT NULL
@@ -32,55 +27,6 @@ MIGRATIONS = [
     ) WITHOUT ROWID
     """,
 ]
-MOST_BOXES = 2000
-SAME_SYMBOL, SAME_PLACE = 0.5, 0.75
-"""The overlap at which a correction speaks for a detection: with the same label, and with any."""
-
-
-class Correction(Model):
-    """All that has been said of one picture. In a `complete` one, there is nothing but what is `kept`."""
-
-    kept: list[Detection] = Field([], max_length=MOST_BOXES)
-    rejected: list[Detection] = Field([], max_length=MOST_BOXES)
-    complete: bool = False
-    size: tuple[int, int] | None = None
-    """The width and height that the boxes refer to. A PDF's page may later be read at another resolution."""
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.kept or self.rejected or self.complete)
-
-    def fitted(self, width: int, height: int) -> "Correction":
-        if self.size is None or self.size == (width, height):
-            return self
-        factors = (width / self.size[0], height / self.size[1]) * 2
-
-        def scaled(found: Detection) -> Detection:
-            box = tuple(float(round(edge * by)) for edge, by in zip(found.box, factors, strict=True))
-            return found.model_copy(update={"box": box})
-
-        kept, rejected = list(map(scaled, self.kept)), list(map(scaled, self.rejected))
-        return Correction(kept=kept, rejected=rejected, complete=self.complete, size=(width, height))
-
-    def applied_to(self, detections: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """What a person kept, then whatever else the model found that nobody has spoken of."""
-        kept = [public(found.record(), LabelSet()) for found in self.kept]
-        if self.complete or not detections:
-            return kept
-        from mtriage.media.boxes import as_boxes, iou
-
-        judged = [*self.kept, *self.rejected]
-        overlaps = iou(
-            as_boxes([found["box"] for found in detections]), as_boxes([one.box for one in judged])
-        )
-        return kept + [
-            found
-            for found, row in zip(detections, overlaps.tolist(), strict=True)
-            if not any(
-                overlap > (SAME_SYMBOL if one.label == found["label"] else SAME_PLACE)
-                for one, overlap in zip(judged, row, strict=True)
-            )
-        ]
 
 
 class Corrections:
@@ -105,11 +51,15 @@ class Corrections:
         with self.opened() as connection:
             return connection.execute(statement, values).fetchall()
 
-    def current(self) -> dict[str, tuple[int, Correction]]:
-        """Each picture's revision number and correction."""
+    def newest(self) -> dict[str, tuple[int, str]]:
+        """Each picture's revision number, and its correction as JSON."""
         newest = "SELECT content, max(number), correction FROM corrections GROUP BY content"
         rows: list[Any] = self.query(newest) if self.path.exists() else []
-        return {content: (number, Correction.model_validate_json(text)) for content, number, text in rows}
+        return {content: (number, text) for content, number, text in rows}
+
+    def current(self) -> dict[str, tuple[int, Correction]]:
+        newest = self.newest().items()
+        return {content: (number, Correction.model_validate_json(text)) for content, (number, text) in newest}
 
     def of(self, content: str) -> tuple[int, Correction]:
         newest = "SELECT number, correction FROM corrections WHERE content = ? ORDER BY number DESC LIMIT 1"

@@ -1,6 +1,7 @@
 """Opens a versioned SQLite database."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
@@ -10,27 +11,33 @@ from mtriage.errors import SetupError
 WAIT_SECONDS = 120
 UNWRITABLE = sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM
 
+Migration = str | tuple[str, Callable[[sqlite3.Connection], None]]
+"""SQL statements, alone or with a function that then rewrites the rows."""
+
 
 def version_of(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def migrate(connection: sqlite3.Connection, migrations: list[str]) -> None:
+def migrate(connection: sqlite3.Connection, migrations: list[Migration]) -> None:
     if version_of(connection) < len(migrations):
         with connection:
             connection.execute("BEGIN IMMEDIATE")  # Another process may be about to do the same.
-            for script in migrations[version_of(connection) :]:
+            for migration in migrations[version_of(connection) :]:
+                script, rewrite = (migration, None) if isinstance(migration, str) else migration
                 for statement in script.split(";"):
                     connection.execute(statement)
+                if rewrite:
+                    rewrite(connection)
             connection.execute(f"PRAGMA user_version = {len(migrations)}")
 
 
-def refuse_newer(connection: sqlite3.Connection, path: Path, migrations: list[str]) -> None:
+def refuse_newer(connection: sqlite3.Connection, path: Path, migrations: list[Migration]) -> None:
     if (version := version_of(connection)) > len(migrations):
         raise SetupError(f"{path} is in format {version}, from a newer mtriage; upgrade to open it")
 
 
-def open_to_write(path: Path, migrations: list[str], durable: bool) -> sqlite3.Connection:
+def open_to_write(path: Path, migrations: list[Migration], durable: bool) -> sqlite3.Connection:
     """With a rollback journal, because WAL needs shared memory, which a network share cannot give."""
     connection = sqlite3.connect(path, timeout=WAIT_SECONDS)
     try:
@@ -45,7 +52,7 @@ def open_to_write(path: Path, migrations: list[str], durable: bool) -> sqlite3.C
     return connection
 
 
-def open_to_read(path: Path, migrations: list[str]) -> sqlite3.Connection:
+def open_to_read(path: Path, migrations: list[Migration]) -> sqlite3.Connection:
     """A temporary copy in the newest format, of a file that cannot be brought to it."""
     logged = path.with_name(f"{path.name}-wal").exists()
     address = f"file:{quote(bytes(path), safe='')}"  # Slashes too, or a share is taken for a host.
@@ -58,7 +65,7 @@ def open_to_read(path: Path, migrations: list[str]) -> sqlite3.Connection:
     return copy
 
 
-def open_database(path: Path, migrations: list[str], durable: bool) -> sqlite3.Connection:
+def open_database(path: Path, migrations: list[Migration], durable: bool) -> sqlite3.Connection:
     """Bring the file to the newest format, whose version is the number of migrations."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -58,9 +58,13 @@ class Ledger:
             owners[RESULTS] = FRAMEWORK
         if b'<p class="brand">mtriage report</p>' in opening_of(self.folder / REPORT):
             owners[REPORT] = FRAMEWORK
-        summing = [step["derived"] for step in last_steps if "summary" in step["gives"]]
-        if owners and (summing or not last_steps) and opening_of(self.folder / SUMMARY)[:8] == b"# Plans\n":
-            owners[SUMMARY] = summing[-1] if summing else "unknown"
+        summarisers = [step["derived"] for step in last_steps if "summary" in step["gives"]]
+        if (
+            owners
+            and (summarisers or not last_steps)
+            and opening_of(self.folder / SUMMARY)[:8] == b"# Plans\n"
+        ):
+            owners[SUMMARY] = summarisers[-1] if summarisers else "unknown"
         self.trusted = [step["derived"] for step in last_steps] if owners else []
         for name, owner in owners.items():
             self.files[name] = {"owner": owner, "digests": [digest_of(self.folder / name)]}
@@ -116,6 +120,16 @@ class Ledger:
         """A step that has run out of time may go on in the background, but it writes no more."""
         with self.turn:
             self.abandoned.add(owner)
+
+    def files_of_steps(self, is_settled: Callable[[str], bool]) -> list[str]:
+        """The files that steps wrote, less those that `withdraw` will remove."""
+        return sorted(
+            name
+            for name, entry in self.files.items()
+            if entry["owner"] != FRAMEWORK
+            and (name in self.written or not is_settled(entry["owner"]))
+            and (self.folder / name).is_file()
+        )
 
     def withdraw(self, is_settled: Callable[[str], bool]) -> None:
         """Remove the files that were not written this time, if their owner will write no more."""

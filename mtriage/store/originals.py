@@ -11,9 +11,9 @@ from typing import Any
 from mtriage.errors import InputError
 from mtriage.files import digest_of, portable, replacing
 from mtriage.model.layout import ORIGINALS
-from mtriage.store.database import open_database
+from mtriage.store.database import Migration, open_database
 
-MIGRATIONS = [
+MIGRATIONS: list[Migration] = [
     """
     CREATE TABLE originals (
         id TEXT PRIMARY KEY, source TEXT NOT NULL, digest TEXT NOT NULL, copy TEXT NOT NULL,

@@ -9,20 +9,29 @@ from mtriage.archive.archive import Archive
 from mtriage.archive.samples import Samples
 from mtriage.datasets.writers import write_dataset
 from mtriage.errors import SetupError
+from mtriage.model.marks import DETECTION
 from mtriage.pack.pack import SHIPPED
 from mtriage.training.recipe import Recipe, Shares
 
 MINUTES = 30
 GENTLE = 0.15
-"""Of the usual learning rate, so that a short run refines the pack and does not shake it."""
+"""Of the usual learning rate, so that a short run refines the pack and does not undo its training."""
+
+
+def pack_folder(archive: Archive) -> Path:
+    """The model pack that the folder was read with."""
+    for step in archive.config["analyse"]:
+        if "symbols" in step["gives"] and "model" in step["config"]:
+            if (folder := Path(step["config"]["model"] or SHIPPED)).is_dir():
+                return folder
+            break
+    raise SetupError(f"{archive.folder} was not read with a model pack that is still there")
 
 
 def recipe_for(folder: Path, minutes: float | None) -> Recipe:
     """The first pack name that is free, or whose training was cut short."""
     with closing(Archive(folder.resolve())) as archive:
-        if archive.pack is None:
-            raise SetupError(f"{folder} was not read with a model pack that is still there")
-        old = archive.pack.folder
+        old = pack_folder(archive)
         home = archive.folder / "packs" if old == SHIPPED else old.parent
         names = (home / f"{old.name.partition('-tuned-')[0]}-tuned-{number}" for number in itertools.count(1))
         recipe = Recipe(
@@ -35,7 +44,7 @@ def recipe_for(folder: Path, minutes: float | None) -> Recipe:
         reviewed = recipe.checkpoints / "reviewed"
         if not (reviewed / "data.yaml").exists():
             shutil.rmtree(reviewed, ignore_errors=True)
-            samples = Samples(archive, only_complete=True)
+            samples = Samples(archive, only_complete=True, kinds=[DETECTION])
             if samples.files < 2:
                 raise SetupError(
                     "retraining needs overlays from two or more files marked complete in `mtriage serve`"

@@ -18,7 +18,7 @@ class StoredFile(SourceFile):
     id: str = ""
 
 
-class Carried(Selector):
+class ElementsIn(Selector):
     """The files that earlier runs selected. Their steps go ahead of the config's, and are not done again."""
 
     name = "elements-in"
