@@ -18,6 +18,8 @@ MOST_VALUES = 200_000
 MOST_CHARACTERS = 10_000_000
 """Of all keys and values, counted in the same way."""
 MOST_DEPTH = 40
+NOT_YAML = re.compile(r"[*~]|\{\w+\}")
+"""A pattern or a path can start like this, which YAML would take for something else."""
 
 Trail = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
@@ -109,6 +111,8 @@ class Document:
                 problem += "; the file has no-break spaces, which must be plain ones"
             elif "alias" in problem:
                 problem += "; put a pattern that starts with * in quotes"
+            elif isinstance(text, bytes) and re.search(rb"[:\-\[,] *\{\w+\}", text):
+                problem += "; put a pattern that has braces in quotes"
             raise SetupError(f"{where}: not valid YAML: {problem}") from error
         except yaml.reader.ReaderError as error:
             raise SetupError(
@@ -129,7 +133,7 @@ class Document:
     def override(self, trail: Trail, text: str, origin: str, literal: bool = False) -> None:
         """Set a value from the command line, where paths start at the working directory."""
         self.places[trail], self.spellings[trail], self.bases[trail] = origin, text, Path.cwd()
-        self.put(trail, text if literal or text.startswith(("*", "~")) else self.parse(text, trail, origin))
+        self.put(trail, text if literal or NOT_YAML.match(text) else self.parse(text, trail, origin))
 
     def wrap(self, trail: Trail) -> None:
         """Make a lone value a list of one."""

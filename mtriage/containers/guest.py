@@ -139,6 +139,8 @@ class Guest:
         if request["afresh"]:
             self.selections[selector] = iter(selector.select())
         files = list(islice(self.selections[selector], FILES_A_CALL))
+        for file in files:
+            file.provenance = file.provenance | selector.facts_about(file.source)
         return [wire.file_as_json(file) for file in files], []
 
     def stored(self, request: Request, blocks: list[bytes]) -> Answer:

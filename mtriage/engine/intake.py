@@ -5,8 +5,10 @@ import os
 import stat
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from mtriage.config.elements_in import StoredFile
 from mtriage.config.workflow import Workflow
@@ -110,7 +112,9 @@ class Intake:
                 self.cache.keep_selected(self.selector.name, job.file, job.place.path, facts)
             yield job
         if self.touched is None:
-            yield from (self.job(file.source, file) for file in captures(self.cache.folder))
+            yield from (
+                self.job(file.source, file, is_selected=False) for file in captures(self.cache.folder)
+            )
         for source in self.stamps.keys() - present.keys():
             # A kept file's results stay. A row for a file that could not be kept goes with it.
             self.touch(f"{id_of(source)}~0" if self.selector.keeps else id_of(source))
@@ -145,10 +149,21 @@ class Intake:
             present[file.source] = file.problem or f"{stamp_of(file.path.stat())} {file.companion} {facts}"
         except OSError as error:
             present[file.source] = describe(error)
+        if facts := self.facts_about(file):
+            present[file.source] += repr(facts)
         return self.stamps.get(file.source) != present[file.source]
 
-    def job(self, name: str, file: SourceFile) -> Job:
+    def facts_about(self, file: SourceFile) -> dict[str, Any]:
+        try:
+            facts: dict[str, Any] = all_readable(self.selector.facts_about(file.source))
+        except Exception as error:
+            raise SourceError(f"{self.selector.name}: {describe(error)}") from error
+        return facts
+
+    def job(self, name: str, file: SourceFile, is_selected: bool = True) -> Job:
         file.group = file.group or self.group
+        if is_selected and (facts := self.facts_about(file)):
+            file = replace(file, provenance=file.provenance | facts)
         return job_for(name, file, self.route, self.sampling, self.cache)
 
     def keep(

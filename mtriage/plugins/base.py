@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import pluggy
 
@@ -78,6 +78,13 @@ class Selector(Plugin, ABC):
     @abstractmethod
     def select(self) -> Iterator[SourceFile]:
         """Yield the files that are there now. With `--watch` it is called again and again."""
+
+    def facts_about(self, source: str) -> dict[str, Any]:
+        """Facts that a file's name alone decides. They join its `provenance` afresh in each run.
+
+        For a selector that keeps, this also reaches the files that have left the source.
+        """
+        return {}
 
     def stored(self, files: list[SourceFile]) -> None:
         """For a selector that keeps: these files' copies and results are safely stored."""
