@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 import pillow_heif
 import pytest
-from conftest import CHAIN, Project, labels
+from conftest import Project
 from PIL import Image, TiffImagePlugin
+from scipy.ndimage import binary_dilation
 
 from mtriage import InputError
 from mtriage.errors import DamagedError
-from mtriage.media import boxes, decode, formats, pdf, pictures
+from mtriage.media import decode, formats, pdf, pictures
 
 TURNS = dict(zip(range(2, 9), [0, 3, 1, 5, 2, 6, 4], strict=True))
 """For each EXIF orientation, the Pillow transpose that stores an upright picture that way."""
@@ -111,28 +112,39 @@ FORMS = {
 }
 
 
+INK = """
+from mtriage.media import ink
+page = ink.resize(ink.to_grey(element.image), 1000 / element.image.shape[1])
+return Findings(files={"page": page.tobytes()}, data={"shape": page.shape})
+"""
+
+
 @pytest.fixture(scope="module")
 def readings(samples, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("forms"))
-    project.configure(CHAIN)
+    project.configure(["threshold", project.plugin("ink", INK)])
     clean = Image.open(samples / "withdrawal.png")
     clean.save(project.source / "clean.png")
     for name, make in FORMS.items():
         (project.source / name.partition("#")[0]).write_bytes(make(clean))
-    project.command()
-    return project.results()
+    project.run()
+    return project
+
+
+def ink_of(project, result):
+    """Where the picture that later steps would get is dark, at a fixed width."""
+    page = np.fromfile(project.out / result["files"][0], np.uint8)
+    return page.reshape(result["data"]["ink"]["shape"]) < 160
 
 
 @pytest.mark.parametrize("name", FORMS)
-def test_every_form_gives_the_clean_reading(readings, name):
-    clean, other = readings["clean.png"], readings[name]
+def test_every_form_gives_the_clean_ink(readings, name):
+    clean, other = map(readings.results().get, ("clean.png", name))
     assert other["status"] == "ok", other["reason"]
     assert (other["width"], other["height"]) == (clean["width"], clean["height"])
-    assert labels(other) == labels(clean) != []
-    here, there = (
-        boxes.as_boxes([found["box"] for found in result["detections"]]) for result in (clean, other)
-    )
-    assert boxes.iou(here, there).max(axis=1).min() > 0.85
+    here, there = ink_of(readings, clean), ink_of(readings, other)
+    for first, second in ((here, there), (there, here)):
+        assert (first & ~binary_dilation(second)).sum() < 0.02 * first.sum()
 
 
 def png_header(width, height):

@@ -262,6 +262,21 @@ def test_format_1_corrections_follow_an_edit_from_before_the_upgrade(released):
     assert {correction.size for _, correction in Corrections(released.out).current().values()} == {(160, 120)}
 
 
+def test_a_format_1_folder_gains_ids_and_keeps_what_it_said(released):
+    before = released.results()
+    with closing(Archive(released.out)) as archive:
+        after = {result["id"]: result for result in archive.results()}
+    assert any(result.get("corrected") for result in after.values())
+    for result in after.values():
+        ids = [found.pop("id") for found in result["detections"]]
+        assert len(set(ids)) == len(ids)
+        for sentence in result["summary"]:
+            assert sentence.pop("marks", []) == (
+                [ids[sentence["detection"]]] if "detection" in sentence else []
+            )
+    assert after == before
+
+
 def test_a_format_1_folder_knows_its_source_and_its_files(released):
     released.configure(["threshold"])
     with pytest.raises(SetupError, match="3 of its files"):

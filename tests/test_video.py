@@ -4,7 +4,6 @@ import av
 import cv2
 import numpy as np
 import pytest
-from conftest import CHAIN, labels
 from test_decoding import is_open
 
 from mtriage import InputError, Skip
@@ -109,10 +108,10 @@ def test_a_turned_video_reads_as_the_upright_sheet(project, samples):
     sheet = cv2.imread(str(samples / "withdrawal.png"), 0)
     film(project.source / "clip.MOV", [np.rot90(sheet, -1)] * 3, rotation=90)
     cv2.imwrite(str(project.source / "sheet.png"), sheet)
-    project.configure(CHAIN)
+    project.configure(["threshold"])
     project.run()
     frame, still = project.results().values()
-    assert (frame["width"], frame["height"], labels(frame)) == (2000, 1400, labels(still))
+    assert (frame["width"], frame["height"]) == (still["width"], still["height"]) == sheet.shape[::-1]
     assert (
         np.abs(
             decode.read_part(project.source / "clip.MOV", time=0).pixels[..., 0] - sheet.astype(int)

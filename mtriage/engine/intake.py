@@ -143,10 +143,8 @@ class Intake:
     def has_changed(self, file: SourceFile, present: dict[str, str]) -> bool:
         if not (self.selector.watching or self.selector.keeps):
             return True
-        # The provenance of a file that is kept is the one that it had when it was copied.
-        facts = None if self.selector.keeps else file.provenance
         try:
-            present[file.source] = file.problem or f"{stamp_of(file.path.stat())} {file.companion} {facts}"
+            present[file.source] = file.problem or f"{stamp_of(file.path.stat())} {file.companion}"
         except OSError as error:
             present[file.source] = describe(error)
         if facts := self.facts_about(file):
