@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mtriage.media.segments import MOST_SEGMENTS, as_xy, find_segments, lengths_of
 from mtriage.pack import graph
 from mtriage.pack.grouping import average_linkage
 from mtriage.pack.pack import Pack
-from mtriage.pack.segments import MOST_SEGMENTS, as_xy, find_segments, lengths_of
 from mtriage.synth.dataset import draw_page
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from mtriage.media import boxes, ink
 from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
+from mtriage.media.segments import Flags
 from mtriage.pack import views
 from mtriage.pack.classification import Classified, classify
 from mtriage.pack.fusion import Evidence, decide
 from mtriage.pack.pack import Pack
 from mtriage.pack.proposals import propose
-from mtriage.pack.segments import Flags
 from mtriage.pack.symbol import Found, best_of, suppress
 from mtriage.pack.views import Pyramid
 

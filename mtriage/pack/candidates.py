@@ -7,10 +7,10 @@ import numpy as np
 from mtriage.media import boxes
 from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
+from mtriage.media.segments import POINTS, Flags, Indices, Segments, as_xy, lengths_of
 from mtriage.pack import grouping, proposals
 from mtriage.pack.grouping import Prediction, box_around, mean_probabilities
 from mtriage.pack.pack import Pack
-from mtriage.pack.segments import POINTS, Flags, Indices, Segments, as_xy, lengths_of
 
 SAME_INK = 0.88
 """Two candidates whose ink has this IoU are one."""

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from mtriage.media import boxes
 from mtriage.media.boxes import Floats
+from mtriage.media.segments import Indices
 from mtriage.pack import views
-from mtriage.pack.segments import Indices
 from mtriage.pack.stacking import sigmoid, softmax
 
 if TYPE_CHECKING:

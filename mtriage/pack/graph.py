@@ -3,7 +3,7 @@
 import numpy as np
 
 from mtriage.media.boxes import Floats
-from mtriage.pack.segments import (
+from mtriage.media.segments import (
     PATCH_SIDE,
     POINTS,
     Indices,

@@ -9,9 +9,9 @@ import numpy as np
 
 from mtriage.media import boxes
 from mtriage.media.boxes import Floats
+from mtriage.media.segments import Indices, Segments, as_xy, lengths_of
 from mtriage.pack import graph
 from mtriage.pack.pack import Pack
-from mtriage.pack.segments import Indices, Segments, as_xy, lengths_of
 from mtriage.pack.stacking import sigmoid, softmax
 
 WORTH_A_SECOND_ROUND = 0.04

@@ -8,13 +8,13 @@ import numpy as np
 from mtriage.media import boxes, ink
 from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
+from mtriage.media.segments import Flags, as_xy, find_segments, lengths_of
 from mtriage.pack import box_reading, views
 from mtriage.pack.candidates import Candidates, find_candidates, shared_ink
 from mtriage.pack.classification import Classified, classify
 from mtriage.pack.fusion import Evidence, decide
 from mtriage.pack.orientation import canonical
 from mtriage.pack.pack import Pack
-from mtriage.pack.segments import Flags, as_xy, find_segments, lengths_of
 from mtriage.pack.symbol import Found, best_of, suppress
 from mtriage.pack.views import Pyramid
 

@@ -10,9 +10,9 @@ from scipy.spatial import KDTree
 
 from mtriage.errors import SetupError
 from mtriage.media.boxes import Box, Floats
+from mtriage.media.segments import Segments, as_xy, distance_to_chord, lengths_of
 from mtriage.pack.catalogue import Kind
 from mtriage.pack.graph import directions_of
-from mtriage.pack.segments import Segments, as_xy, distance_to_chord, lengths_of
 from mtriage.synth.sheet import Mark, Sheet, box_of
 from mtriage.synth.strokes import Path, lengths, path
 

@@ -10,7 +10,7 @@ import numpy as np
 from mtriage.media import ink
 from mtriage.media.boxes import Box
 from mtriage.media.ink import Pixels
-from mtriage.pack.segments import as_xy, find_segments
+from mtriage.media.segments import as_xy, find_segments
 from mtriage.synth.annotations import Annotations, snap
 from mtriage.synth.sheet import Mark, Sheet, box_of
 from mtriage.synth.strokes import Path, Warp, bounds, compass, longer_side, path

@@ -7,7 +7,7 @@ import numpy as np
 
 from mtriage.media import ink
 from mtriage.media.ink import Pixels
-from mtriage.pack.segments import PEN, find_segments
+from mtriage.media.segments import PEN, find_segments
 from mtriage.synth.figures import Figure
 from mtriage.synth.strokes import Path, Warp, bounds, compass, longer_side
 

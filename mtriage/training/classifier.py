@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from mtriage.media import boxes
 from mtriage.media.boxes import Floats
+from mtriage.media.segments import Flags, Segments, as_xy, lengths_of
 from mtriage.pack import views
 from mtriage.pack.architectures import Classifier
 from mtriage.pack.candidates import find_candidates, shared_ink
@@ -19,7 +20,6 @@ from mtriage.pack.catalogue import Catalogue
 from mtriage.pack.grouping import box_around
 from mtriage.pack.manifest import OUTPUTS, Manifest
 from mtriage.pack.pack import Pack
-from mtriage.pack.segments import Flags, Segments, as_xy, lengths_of
 from mtriage.pack.views import Pyramid
 from mtriage.synth.sheet import Mark, Sheet
 from mtriage.synth.strokes import compass

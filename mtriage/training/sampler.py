@@ -11,10 +11,10 @@ from mtriage.datasets.yolo import Labelled, read_split
 from mtriage.errors import SetupError
 from mtriage.media import boxes
 from mtriage.media.decode import read_picture
+from mtriage.media.segments import Segments, find_segments
 from mtriage.pack.catalogue import Catalogue
 from mtriage.pack.pack import read_catalogue
 from mtriage.pack.proposals import PEN
-from mtriage.pack.segments import Segments, find_segments
 from mtriage.pack.views import OVERSAMPLING, SYMBOL_SIZES
 from mtriage.synth.annotations import read_annotations
 from mtriage.synth.plans import Plan

@@ -11,9 +11,9 @@ from torch.nn import functional
 
 from mtriage.media import boxes
 from mtriage.media.boxes import Floats
+from mtriage.media.segments import Indices, Points, Segments, as_xy, lengths_of
 from mtriage.pack import graph
 from mtriage.pack.catalogue import Catalogue
-from mtriage.pack.segments import Indices, Points, Segments, as_xy, lengths_of
 from mtriage.synth.sheet import Sheet, ink_strokes
 from mtriage.synth.strokes import compass, log_uniform
 from mtriage.training.graph_networks import WIDTH, GraphNetwork
