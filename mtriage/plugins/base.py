@@ -25,15 +25,19 @@ class Plugin:
     """Annotate `options` with your own subclass of Options. The docstring's first line is the help."""
 
     name: ClassVar[str]
+    """Its name in a config."""
     options: Options
+    """Its checked options."""
     gpu: ClassVar[bool] = False
     """Whether it can run on CUDA. With `--gpu`, its `device` is then "cuda"."""
-    device = "cpu"
+    device: str = "cpu"
+    """Where its networks should run: "cpu" or "cuda"."""
     network: ClassVar[bool] = False
     """Whether its container needs the network."""
     python_packages: ClassVar[tuple[str, ...]] = ()
+    """What `mtriage build` adds to its image with pip."""
     system_packages: ClassVar[tuple[str, ...]] = ()
-    """What `mtriage build` adds to its image, with pip and with apt-get."""
+    """What `mtriage build` adds to its image with apt-get."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -56,8 +60,9 @@ class Selector(Plugin, ABC):
 
     folder: Path
     """The results folder."""
-    watching = False
-    rehearsing = False
+    watching: bool = False
+    """Whether the run has `--watch`."""
+    rehearsing: bool = False
     """With `--dry-run`, nothing may be fetched or written."""
 
     @property
@@ -100,11 +105,12 @@ class Analyser(Plugin, ABC):
     needs: tuple[str, ...] = ("image",)
     """"image", and whatever an earlier step must give, such as "detections"."""
     gives: tuple[str, ...] = ()
+    """What later steps can list in their `needs`, such as "detections" or "summary"."""
     sampling: Sampling | None = None
     """Which frames of videos the whole chain gets, in place of the selector's choice."""
     files_by_parent: ClassVar[bool] = False
     """Whether the files of all the pages or frames of a file share one folder. Their names must differ."""
-    derived = ""
+    derived: str = ""
     """The folder of its files, from the results folder."""
 
     def label_set(self) -> LabelSet:
@@ -131,6 +137,7 @@ class Analyser(Plugin, ABC):
 
     @property
     def compares(self) -> bool:
+        """Whether it has a `compare` of its own."""
         return type(self).compare is not Analyser.compare
 
     def finish(self, batch: Batch) -> Overview | None:

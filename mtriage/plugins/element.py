@@ -23,11 +23,15 @@ class Sampling(NamedTuple):
     """Which frames of a video become elements. By default, one for each sheet that is held still."""
 
     rate: float | None = None
+    """Frames to take from each second."""
     every: int | None = None
+    """Take every nth frame."""
 
 
 @dataclass(slots=True)
 class SourceFile:
+    """A file that a selector has found."""
+
     path: Path
     source: str
     """Its name in the results: the path from the selector's source, with forward slashes."""
@@ -69,8 +73,9 @@ class Element:
 
     def __init__(self, place: Place, state: State, view: View | None) -> None:
         self._place, self._state, self._view = place, state, view
-        self.page, self.time = place.page, place.time
-        self.number = place.number
+        self.page: int | None = place.page
+        self.time: float | None = place.time
+        self.number: int | None = place.number
         """Its place among the pages or chosen frames of its file, from 1."""
         self.width: int = state.get("width", 0)
         self.height: int = state.get("height", 0)
