@@ -32,6 +32,7 @@ bench: .venv/dev
 
 reference: .venv/dev
 	PYTHONPATH=tests $(BIN)/python -c "import test_cli; print(test_cli.reference(), end='')" > docs/reference.md
+	$(BIN)/python tests/manual.py > docs/classes.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

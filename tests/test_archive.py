@@ -143,7 +143,7 @@ def test_the_other_formats_hold_the_same_box(archive, tmp_path):
 
 
 def test_pages_of_one_file_never_straddle_the_split_and_a_changed_file_is_left_out(project):
-    project.configure(["threshold"])
+    project.configure([project.plugin("look", "pass")])
     for number in range(8):
         put(project, f"{number}.tif", scan("TIFF", number, 100, 200))
     project.run()

@@ -100,7 +100,7 @@ def run(
 
 
 @app.command()
-def plugins(name: Annotated[str | None, Argument(metavar="[NAME]")] = None) -> None:
+def plugins(name: Annotated[str | None, Argument(metavar="[NAME|FILE.py]")] = None) -> None:
     """List the plugins, or one plugin's options."""
     from mtriage.cli.listing import list_options, list_plugins
 

@@ -12,6 +12,7 @@ class SentenceRecord(TypedDict):
     """A sentence of a summary."""
 
     text: str
+    """Plain text."""
     marks: NotRequired[list[str]]
     """The ids of the marks that it is about, its subject first."""
     detection: NotRequired[int]
@@ -22,39 +23,68 @@ class PlacementRecord(TypedDict, total=False):
     """A Placement as JSON."""
 
     matrix: list[list[float]]
+    """Takes x, y, 1 in the source's pixels to metres east and north within `square`, up to scale."""
     error: float
+    """How far off it may be, in metres."""
     square: str | None
+    """The name of the grid square, if it is known."""
     reason: str
+    """Why there is no matrix."""
     marks: list[str]
+    """The ids of the marks that it rests on."""
 
 
 class Result(TypedDict, total=False):
     """One line of results.jsonl."""
 
     id: Required[str]
+    """The element's name, such as day1/scan.pdf#2."""
     source: Required[str]
+    """Its file's path from the selector's source."""
     parent: str
+    """The id of the file that it is a page, a frame or a child of."""
     group: str
+    """The group that the selector put it in."""
     page: int
+    """Its page, from 1."""
     time: float
+    """Seconds from the start of its video."""
     status: Required[Status]
+    """Whether it is "ok", "skipped" or "failed"."""
     reason: str
+    """Why it was skipped, or failed."""
     provenance: dict[str, Any]
+    """The selector's facts about its file."""
     content: str
+    """The file's SHA-256, with the page or time."""
     device: str
+    """Where its networks ran: "cpu" or "cuda"."""
     width: int
+    """The picture's width in pixels, as a viewer shows it."""
     height: int
+    """The picture's height in pixels, as a viewer shows it."""
     preview: str
+    """The report's picture, as a path from the results folder."""
     detections: Required[list[MarkRecord]]
+    """The marks that have no kind. Each is a dict of a Detection's fields, attributes and links."""
     marks: list[MarkRecord]
+    """The marks of every other kind, in the same form."""
     placement: PlacementRecord
+    """Where the picture lies on the ground, or why that is not known."""
     summary: list[SentenceRecord]
+    """The sentences about it."""
     data: Required[dict[str, dict[str, Any]]]
+    """Each step's own values, by the step's name."""
     files: list[str]
+    """The files that steps wrote for it, as paths from the results folder."""
     corrected: bool
+    """Whether it has a correction."""
     complete: bool
+    """Whether a person has said that its detections are complete."""
     complete_for: list[str]
+    """The other kinds that a person has said are complete."""
     note: str
+    """A person's note."""
 
 
 def all_marks(result: Result) -> list[MarkRecord]:

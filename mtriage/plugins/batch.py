@@ -20,6 +20,7 @@ class Batch:
 
     results: Callable[[], Iterator[Result]]
     folder: Path
+    """The results folder."""
     derived: dict[str, str] = field(default_factory=dict)
     """Text files to put in the analyser's own folder, by their paths from it."""
     writer: Callable[[str, Iterable[bytes]], None] | None = None
@@ -41,6 +42,7 @@ class Batch:
         self.write_bytes(name, encoded(lines))
 
     def write_bytes(self, name: str, blocks: Iterable[bytes]) -> None:
+        """Replace a binary file in the results folder."""
         name = file_name(name) if readable(name) == name else portable(file_name(name))
         if self.writer:
             self.writer(name, blocks)
@@ -54,5 +56,6 @@ class Overview:
     """What the report says of the archive as a whole."""
 
     paragraphs: list[str] = field(default_factory=list)
+    """Plain text for the top of the report."""
     drawings: dict[str, str] = field(default_factory=dict)
     """For a label, SVG path data within a square from 0 to 100. It takes the place of a declared icon."""

@@ -33,6 +33,7 @@ class SourceFile:
     """A file that a selector has found."""
 
     path: Path
+    """Where it is on this machine."""
     source: str
     """Its name in the results: the path from the selector's source, with forward slashes."""
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -74,24 +75,31 @@ class Element:
     def __init__(self, place: Place, state: State, view: View | None) -> None:
         self._place, self._state, self._view = place, state, view
         self.page: int | None = place.page
+        """Its page, from 1, if its file has pages."""
         self.time: float | None = place.time
+        """Seconds from the start, if it is a frame of a video."""
         self.number: int | None = place.number
         """Its place among the pages or chosen frames of its file, from 1."""
         self.width: int = state.get("width", 0)
+        """The source's width in pixels, or 0 if it has not been decoded."""
         self.height: int = state.get("height", 0)
+        """The source's height in pixels, or 0 if it has not been decoded."""
         self.used: Literal["", "name", "provenance"] = ""
         """What the step has looked at beside the content, and what its findings therefore depend on."""
 
     @property
     def id(self) -> str:
+        """Its id in the results, such as day1/scan.pdf#2."""
         return self._named().id
 
     @property
     def source(self) -> str:
+        """Its file's path from the selector's source."""
         return self._named().source
 
     @property
     def path(self) -> Path:
+        """Where its file is on this machine."""
         return self._named().path
 
     @property
