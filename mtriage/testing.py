@@ -75,4 +75,7 @@ def select(plugin: type[Selector], **options: Any) -> list[SourceFile]:
     with tempfile.TemporaryDirectory() as scratch:
         selector.folder = Path(scratch)
         selector.check()
-        return list(selector.select())
+        files = list(selector.select())
+        for file in files:
+            file.provenance = file.provenance | selector.facts_about(file.source)
+        return files

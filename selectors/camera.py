@@ -14,7 +14,8 @@ SIDECARS = {".aae", ".bdm", ".bnp", ".cpi", ".ctg", ".inp", ".int", ".lrv", ".mp
 
 
 @lru_cache(maxsize=100_000)
-def taken(path: Path, modified: float) -> str:
+def captured_at(path: Path, modified: float) -> str:
+    """The ISO time from the file's metadata, or else from `modified`, in seconds since the epoch."""
     return (capture_time(path) or datetime.fromtimestamp(modified)).isoformat(timespec="milliseconds")
 
 
@@ -26,7 +27,7 @@ def stamp(path: Path) -> str | None:
 
 
 def holds_files(path: Path) -> bool:
-    """False only for a folder that is known to have nothing but litter in it, at any depth."""
+    """This is false only for a folder that is known to hold nothing but litter, at any depth."""
     errors: list[OSError] = []
     for _, folders, files in os.walk(path, onerror=errors.append):
         folders[:] = [name for name in folders if not is_litter(name)]
@@ -53,16 +54,16 @@ class Camera(FolderSelector):
         for file in files:
             try:
                 if file.path.is_file():
-                    file.provenance["captured"] = taken(file.path, file.path.stat().st_mtime)
+                    file.provenance["captured"] = captured_at(file.path, file.path.stat().st_mtime)
             except OSError as error:
                 file.problem = f"it cannot be read: {error.strerror}"
-        developed = {
+        non_raw = {
             f.path.with_suffix(""): f
             for f in files
             if f.path.suffix.lower() in PHOTO_SUFFIXES and not f.problem
         }
         for file in sorted(files, key=lambda file: file.provenance.get("captured", "")):
-            suffix, partner = file.path.suffix.lower(), developed.get(file.path.with_suffix(""))
+            suffix, partner = file.path.suffix.lower(), non_raw.get(file.path.with_suffix(""))
             if suffix in SIDECARS:
                 file.companion = "a camera's sidecar file"
             elif suffix in RAW_SUFFIXES and partner:
@@ -73,7 +74,11 @@ class Camera(FolderSelector):
         self.copied |= {(file.source, self.offered.get(file.source)) for file in files}
 
     def notes(self) -> list[str]:
-        """Whether the card can be wiped. It is listed afresh, since it may have changed during the run."""
+        of_facts = self.notes_on_facts()
+        return self.verdict() + of_facts
+
+    def verdict(self) -> list[str]:
+        """Say whether the card can be wiped. It is listed afresh, since it may have changed meanwhile."""
         card = self.options.source
         try:
             files = list(self.walk(card))

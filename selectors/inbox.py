@@ -26,8 +26,8 @@ class InboxOptions(FolderOptions):
 
 
 @dataclass(slots=True)
-class Sighting:
-    """A file as it was last seen, and since when it has been so by this machine's clock."""
+class Snapshot:
+    """A file's size and times at the last poll, and the monotonic time when they were first seen."""
 
     state: tuple[int, int, int]
     since: float
@@ -64,7 +64,7 @@ class Inbox(FolderSelector):
 
     def __init__(self, options: InboxOptions) -> None:
         super().__init__(options)
-        self.sightings: dict[str, Sighting] = {}
+        self.snapshots: dict[str, Snapshot] = {}
         self.waiting: list[str] = []
         self.unmoved: list[str] = []
 
@@ -76,56 +76,56 @@ class Inbox(FolderSelector):
     def writes(self) -> list[Path]:
         return [self.options.source, self.options.archive] if self.options.archive else []
 
-    def look(self) -> list[SourceFile]:
+    def poll(self) -> list[SourceFile]:
         """The folder is listed each time, because change events do not cross SMB, NFS or FTP."""
-        files, sightings, now = [], {}, time.monotonic()
+        files, snapshots, now = [], {}, time.monotonic()
         for file in with_live_photos_paired(self.walk(self.options.source, avoid=self.options.archive)):
             if file.source.lower().endswith(TEMPORARY) or file.path.name.startswith("~"):
                 continue
             try:
-                state, last = state_of(file.path.stat()), self.sightings.get(file.source)
+                state, last = state_of(file.path.stat()), self.snapshots.get(file.source)
             except FileNotFoundError:
                 continue
             except OSError as error:
                 state, last, file.problem = (0, 0, 0), None, f"it cannot be read: {error.strerror}"
-            sightings[file.source] = last if last and last.state == state else Sighting(state, now)
+            snapshots[file.source] = last if last and last.state == state else Snapshot(state, now)
             files.append(file)
-        self.sightings = sightings
+        self.snapshots = snapshots
         return files
 
-    def is_settled(self, file: SourceFile) -> bool:
-        """By our own clock, since a share's may be wrong. A file from long ago needs no wait."""
-        sighting = self.sightings[file.source]
-        old = time.time() - max(sighting.state[1:]) / 1e9 > 3600 * 26
-        return old or time.monotonic() - sighting.since >= self.options.settle
+    def is_stable(self, file: SourceFile) -> bool:
+        """This machine's clock is used, since a share's may be wrong. An old file needs no wait."""
+        snapshot = self.snapshots[file.source]
+        old = time.time() - max(snapshot.state[1:]) / 1e9 > 3600 * 26
+        return old or time.monotonic() - snapshot.since >= self.options.settle
 
     def select(self) -> Iterator[SourceFile]:
-        files = self.look()
-        if not self.watching and not all(map(self.is_settled, files)):
+        files = self.poll()
+        if not self.watching and not all(map(self.is_stable, files)):
             time.sleep(self.options.settle)
-            files = self.look()
+            files = self.poll()
         self.waiting = []
         for file in files:
-            sighting = self.sightings[file.source]
-            if not file.problem and not self.is_settled(file):
+            snapshot = self.snapshots[file.source]
+            if not file.problem and not self.is_stable(file):
                 self.waiting += [] if self.watching else [f"{file.source} is still changing"]
                 continue
-            if not file.problem and not sighting.examined:
-                sighting.unfinished, sighting.examined = why_incomplete(file.path), True
+            if not file.problem and not snapshot.examined:
+                snapshot.unfinished, snapshot.examined = why_incomplete(file.path), True
             if (
-                sighting.unfinished
-                and time.time() - max(sighting.state[1:]) / 1e9 < self.options.patience * 3600
+                snapshot.unfinished
+                and time.time() - max(snapshot.state[1:]) / 1e9 < self.options.patience * 3600
             ):
-                self.waiting.append(f"{file.source} is not whole yet ({sighting.unfinished})")
+                self.waiting.append(f"{file.source} is not whole yet ({snapshot.unfinished})")
                 continue
-            file.problem = file.problem or sighting.unfinished
+            file.problem = file.problem or snapshot.unfinished
             yield file
 
     def stored(self, files: list[SourceFile]) -> None:
         self.unmoved = []
         for file in files if self.options.archive else []:
             try:
-                if state_of(file.path.stat()) == self.sightings[file.source].state:
+                if state_of(file.path.stat()) == self.snapshots[file.source].state:
                     move_without_overwriting(file.path, Path(self.options.archive or "", file.source))
             except (OSError, KeyError) as error:
                 self.unmoved.append(f"{file.source} stays in the inbox: {error}")

@@ -9,22 +9,22 @@ from mtriage import FolderOptions, FolderSelector, Location, SourceFile, fixed_p
 from mtriage.plugins.folders import with_live_photos_paired
 
 
-def must_be_there(source: Path) -> Path:
+def base_must_exist(source: Path) -> Path:
     must_exist(fixed_part(source))
     return source
 
 
-def fits(pattern: list[str], names: list[str]) -> bool:
+def glob_matches(pattern: list[str], names: list[str]) -> bool:
     """Whether a path, or a folder on the way to it, matches a pattern. Both are split at their slashes."""
     if not pattern:
         return True
     if pattern[0] == "**":
-        return any(fits(pattern[1:], names[skipped:]) for skipped in range(len(names)))
-    return bool(names) and fnmatchcase(names[0], pattern[0]) and fits(pattern[1:], names[1:])
+        return any(glob_matches(pattern[1:], names[skipped:]) for skipped in range(len(names)))
+    return bool(names) and fnmatchcase(names[0], pattern[0]) and glob_matches(pattern[1:], names[1:])
 
 
 class LocalOptions(FolderOptions):
-    source: Annotated[Location, AfterValidator(must_be_there)]
+    source: Annotated[Location, AfterValidator(base_must_exist)]
     """A folder, read with its subfolders; one file; or a pattern such as 'scans/**/*.pdf'."""
 
 
@@ -39,7 +39,7 @@ class Local(FolderSelector):
         files = self.walk(root)
         if root != self.options.source:
             pattern = self.options.source.relative_to(root).as_posix().lower().split("/")
-            files = (file for file in files if fits(pattern, file.source.lower().split("/")))
+            files = (file for file in files if glob_matches(pattern, file.source.lower().split("/")))
         return self.at_least_one(with_live_photos_paired(files))
 
 

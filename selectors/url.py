@@ -27,12 +27,12 @@ from mtriage import (
 ADDRESS = re.compile(r"https?://\S+|[a-z]+search\w*:.+", re.IGNORECASE)
 METADATA = "id", "title", "description", "uploader", "webpage_url", "duration", "upload_date", "timestamp"
 ROUTINE = re.compile("generic information extractor|could be a direct video link")
-"""What yt-dlp says of any plain link."""
+"""yt-dlp gives these warnings for any plain link, so they are not passed on."""
 MOST_BYTES = 20_000_000_000
 MOST_LIST_BYTES = 10_000_000
 MOST_DEPTH = 4
 WATCH_SECONDS = 600
-"""With `--watch`, sites are asked this seldom."""
+"""With `--watch`, sites are polled at this interval."""
 
 Info = dict[str, Any]
 
@@ -110,13 +110,13 @@ def listed_in(name: str, info: ValidationInfo) -> list[str]:
     return [line for line in lines if line and line[0] != "#"]
 
 
-def plain(name: object) -> str:
+def safe_name(name: object) -> str:
     return re.sub(r"[^\w-]", "_", str(name))[:40]
 
 
 def name_for(info: Info) -> str:
     """A YouTube id stands alone. Elsewhere an id may be no more than the last word of the address."""
-    name = plain(info["id"])
+    name = safe_name(info["id"])
     if info.get("extractor_key") == "Youtube":
         return name
     return f"{name}-{hashlib.sha256(repr((info['id'], info['webpage_url'])).encode()).hexdigest()[:8]}"
@@ -152,7 +152,7 @@ class Web(Selector):
     network = True
     python_packages = ("yt-dlp[default]",)
     options: WebOptions
-    asked = -float("inf")
+    last_poll = -float("inf")
 
     def __init__(self, options: WebOptions) -> None:
         super().__init__(options)
@@ -186,13 +186,13 @@ class Web(Selector):
         if self.rehearsing:
             yield from (SourceFile(self.downloads, address) for address in self.addresses())
             return
-        if time.monotonic() - self.asked > WATCH_SECONDS:
+        if time.monotonic() - self.last_poll > WATCH_SECONDS:
             self.problems: dict[str, str] = {}
             self.log.warnings.clear()
             self.fetched = {info["address"] for _, info in self.items()}
             for address in self.addresses():
                 self.fetch({"_type": "url", "url": address}, 0)
-            self.asked = time.monotonic()
+            self.last_poll = time.monotonic()
         for path, info in self.items():
             if self.options.admits(info):
                 yield SourceFile(path, path.name, {key: info[key] for key in METADATA if key in info})
@@ -200,7 +200,7 @@ class Web(Selector):
             yield SourceFile(self.downloads, address, problem=problem)
 
     def fetch(self, entry: Info, depth: int) -> None:
-        """An item, or each item of a list. One that fails stops no other."""
+        """Download an item, or each item of a list. One that fails stops no other."""
         from yt_dlp import YoutubeDL
         from yt_dlp.utils import YoutubeDLError
 
@@ -240,7 +240,9 @@ class Web(Selector):
         if streams := info.pop("requested_formats", None):
             from mtriage.media.muxing import join_streams
 
-            parts = {folder / f"{plain(one['format_id'])}.{at}.stream": one for at, one in enumerate(streams)}
+            parts = {
+                folder / f"{safe_name(one['format_id'])}.{at}.stream": one for at, one in enumerate(streams)
+            }
             loader.params["fixup"] = "never"
             for part, stream in parts.items():
                 save(loader, info | stream, part)

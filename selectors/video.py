@@ -5,7 +5,7 @@ from mtriage.media.formats import VIDEO_SUFFIXES, sniff
 
 
 def may_be_video(file: SourceFile) -> bool:
-    """What is named as a video and is none must fail in plain sight, so it counts too."""
+    """A file with a video's extension counts whatever it holds, so that a damaged one is listed as failed."""
     try:
         return file.path.suffix.lower() in VIDEO_SUFFIXES or (
             file.path.is_file() and sniff(file.path) == "video"

@@ -1,30 +1,39 @@
-"""The common ground of selectors that read a folder."""
+"""The base class and options of selectors that read a folder."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from mtriage.errors import SetupError
 from mtriage.media.formats import MEDIA_SUFFIXES, PHOTO_SUFFIXES, is_litter, some
 from mtriage.plugins.base import Selector
 from mtriage.plugins.element import Sampling, SourceFile
+from mtriage.plugins.facts import FactFinder
 from mtriage.plugins.options import ExistingPath, Options, Rate, fixed_part
+from mtriage.plugins.patterns import checked_pattern
 from mtriage.plugins.walk import ARCHIVED, EXCLUDED, OUTPUT_FOLDERS, RESULTS, Omission, Walk
 
 CLIP_SUFFIXES = {".mov", ".mp4"}
 
 
 class FolderOptions(Options):
+    """The options that every selector of a folder has."""
+
     source: ExistingPath
     """The folder to read, with its subfolders."""
     include: list[str] = []
     """Take only files that match one of these patterns, such as '*.pdf' or 'day1/*'."""
     exclude: list[str] = []
     """Leave out files and folders that match one of these patterns."""
+    facts_pattern: list[Annotated[str, AfterValidator(checked_pattern)]] = []
+    """Take facts from each file's path, as in '{exercise}/{author}.*'. Of several, the first that fits."""
+    facts_csv: ExistingPath | None = None
+    """Take facts from a spreadsheet's CSV, with a column named `file` and a column for each fact."""
     aggregate: bool = False
     """Make all the files one group, for steps that compare or sum up a group."""
     rate: Rate | None = None
@@ -59,17 +68,42 @@ class FolderSelector(Selector):
             raise SetupError("the source is also the results folder; choose another `folder`")
         if any(self.options.source.is_relative_to(self.folder / name) for name in OUTPUT_FOLDERS):
             raise SetupError("the source is a folder that the run writes to; choose another `folder`")
+        self._facts.restart()
         return []
 
+    @cached_property
+    def _facts(self) -> FactFinder:
+        source = fixed_part(self.options.source)
+        root = source.parent if source.is_file() else source
+        return FactFinder(root, self.options.facts_pattern, self.options.facts_csv)
+
+    def facts_about(self, source: str) -> dict[str, Any]:
+        return self._facts.about(source)
+
+    def notes_on_facts(self) -> list[str]:
+        """Notes on the files that got no facts, and on the rows of the CSV that no file has."""
+        return self._facts.notes(with_unused_rows=not self.keeps)
+
     def walk(self, root: Path, avoid: Path | None = None) -> Iterator[SourceFile]:
-        """The files under `root` in order, less litter, hidden files and results."""
-        walk = Walk(root, self.options.include, self.options.exclude, self.folder, avoid)
+        """The files under `root` in order, without litter, hidden files, results and the folder `avoid`."""
+        self._facts.restart()
+        options = self.options
+        walk = Walk(root, options.include, options.exclude, self.folder, avoid)
         self.omissions = walk.omissions
-        return iter([SourceFile(root, root.name)]) if root.is_file() else walk.visit(walk.root, "")
+
+        def is_wanted(file: SourceFile) -> bool:
+            """The table of facts may lie among the files. It must not be read, moved or kept as one."""
+            if is_table := file.path == options.facts_csv:
+                walk.omissions.append(Omission(file.path, file.source, "the table of facts"))
+            return not is_table
+
+        return filter(
+            is_wanted, [SourceFile(root, root.name)] if root.is_file() else walk.visit(walk.root, "")
+        )
 
     def notes(self) -> list[str]:
         named = [f"{one.source} ({one.reason})" for one in self.omissions if self.may_be_missed(one)]
-        return [f"not read: {some(named)}"] if named else []
+        return [f"not read: {some(named)}"] * bool(named) + self.notes_on_facts()
 
     def may_be_missed(self, omission: Omission) -> bool:
         """Whether it may hold pictures, and the config does not plainly leave it out."""
@@ -80,7 +114,7 @@ class FolderSelector(Selector):
         return reason != EXCLUDED and not is_own and shows_media(path)
 
     def at_least_one(self, files: Iterator[SourceFile], what: str = "files") -> Iterator[SourceFile]:
-        """An empty source is mostly a disk that is not mounted. Mirroring it would clear the results."""
+        """Raise SetupError if there are no files, since an unmounted disk would clear the results."""
         first = next(files, None)
         if first is None:
             filtered = self.options.include or self.options.exclude
