@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import mtriage
+from mtriage.cli.listing import list_options
 from mtriage.pack.pack import SHIPPED
 from mtriage.plugins.devices import has_cuda
 from mtriage.testing import analyse
@@ -62,6 +64,15 @@ def test_a_new_plugin_installs_passes_its_test_and_runs_with_no_options(project,
     assert project.command("run", project.config, env=run["env"])[0] == 0
     assert project.results()["a.png"]["status"] == "ok"
     assert project.command("new", kind, "my-own")[0] == 2
+
+
+def test_plugins_explains_a_python_file(project, capsys):
+    list_options(str(project.root / project.plugin("mine", "pass")))
+    assert re.search(r"mine \(analyser\).*level +0", capsys.readouterr().out, re.DOTALL)
+    (project.root / "empty.py").touch()
+    for name, cause in {"mien.py": "did you mean mine.py", "empty.py": "one Selector or Analyser"}.items():
+        with pytest.raises(mtriage.SetupError, match=cause):
+            list_options(str(project.root / name))
 
 
 class Inverse(mtriage.Analyser):

@@ -2,11 +2,14 @@
 
 import inspect
 import json
+from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from mtriage.cli.console import say, table, warn
-from mtriage.plugins.base import Analyser, Plugin
-from mtriage.plugins.registry import Registry, kind_of, options_of, package_name
+from mtriage.errors import SetupError
+from mtriage.plugins.base import Analyser, Plugin, Selector
+from mtriage.plugins.options import must_exist
+from mtriage.plugins.registry import Registry, defined_in, kind_of, options_of, package_name
 
 
 def purpose(plugin: type[Plugin]) -> str:
@@ -40,10 +43,22 @@ def list_plugins() -> None:
         warn(f"Note: {problem}")
 
 
+def named(name: str) -> list[type[Plugin]]:
+    """An installed plugin, or those of a Python file."""
+    if not name.endswith(".py"):
+        return [Registry().find(name, Plugin)]
+    try:
+        path = must_exist(Path(name).expanduser().resolve())
+    except ValueError as error:
+        raise SetupError(str(error)) from error
+    kinds: list[type[Plugin]] = [Selector, Analyser]
+    return defined_in(path, path.read_bytes(), kinds)
+
+
 def list_options(name: str) -> None:
-    plugin = Registry().find(name, Plugin)
-    say(f"{plugin.name} ({kind_of(plugin)}): {purpose(plugin)}", "")
-    if rows := option_rows(plugin):
-        table(("Option", "Default", "Meaning"), rows)
-    else:
-        say("It has no options.")
+    for plugin in named(name):
+        say(f"{plugin.name} ({kind_of(plugin)}): {purpose(plugin)}", "")
+        if rows := option_rows(plugin):
+            table(("Option", "Default", "Meaning"), rows)
+        else:
+            say("It has no options.")

@@ -52,6 +52,7 @@ class FolderSelector(Selector):
     """A selector whose files are, or are among, those of `walk`."""
 
     options: FolderOptions
+    """Annotate this with a subclass of FolderOptions to add options of your own."""
     omissions: Sequence[Omission] = ()
     """What the last walk passed over, litter aside."""
 

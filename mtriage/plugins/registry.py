@@ -56,17 +56,25 @@ def checked(plugin: object) -> type[Plugin]:
     return plugin
 
 
-def from_source(path: Path, text: bytes, kind: type[Kind]) -> type[Kind]:
+def defined_in(path: Path, text: bytes, kinds: Iterable[type[Kind]]) -> list[type[Kind]]:
+    """The plugins of these kinds that a Python file defines: at least one, and at most one of each."""
     try:
         module = import_source(path, text)
         classes = [value for value in vars(module).values() if isinstance(value, type)]
-        found = [cls for cls in classes if issubclass(cls, kind) and cls.__module__ == module.__name__]
-        if len(found) != 1:
-            raise SetupError(f"it must define one {kind.__name__}, and defines {len(found)}")
-        checked(found[0])
+        own = [cls for cls in classes if cls.__module__ == module.__name__]
+        by_kind = {kind.__name__: [cls for cls in own if issubclass(cls, kind)] for kind in kinds}
+        if (most := max(map(len, by_kind.values()))) != 1:
+            raise SetupError(f"it must define one {' or '.join(by_kind)}, and defines {most}")
+        found = [plugin for plugins in by_kind.values() for plugin in plugins]
+        for plugin in found:
+            checked(plugin)
     except (Exception, SystemExit) as error:
         raise SetupError(f"{path.name} cannot be used: {describe(error)}") from error
-    return found[0]
+    return found
+
+
+def from_source(path: Path, text: bytes, kind: type[Kind]) -> type[Kind]:
+    return defined_in(path, text, [kind])[0]
 
 
 def package_name(package: Distribution | None) -> str:
@@ -80,7 +88,8 @@ class Registry:
         self.plugins: dict[type[Plugin], Distribution | None] = {}
         self.broken: dict[str, str] = {}
         for point in entry_points(group="mtriage"):
-            manager = pluggy.PluginManager("mtriage")  # One each, so that a broken hook stops no other.
+            # Each entry point gets its own manager, so that a broken hook stops no other.
+            manager = pluggy.PluginManager("mtriage")
             manager.add_hookspecs(Hooks)
             try:
                 manager.register(point.load())
