@@ -86,9 +86,10 @@ def test_a_pattern_needs_quotes_in_a_config_and_none_on_the_command_line(project
         f'"Spring course, 2024",,\nSaved,today,\n,,\n{TABLE},,\n\n'.encode(),
         ',Unit , File Name,AUTHOR,\n,2nd , ".\\EX3\\17.PNG",Jüri Mägi\n'.encode(),
         (TABLE + TABLE).encode(),
+        TABLE.replace(" ", "\N{NO-BREAK SPACE}").replace("2nd", "2nd\0").encode(),
         *(
             TABLE.replace("ex3/17.png", name).encode()
-            for name in ("17.png", "17", "017", "ex3/17", "in/ex3/17.png")
+            for name in ("17.png", "17", "017", "17.0", "ex3/17", "in/ex3/17.png")
         ),
         (TABLE + "17.png,Someone Else,1st\n").encode(),
     ],
@@ -117,7 +118,6 @@ def test_any_text_survives_a_csv(tmp_path_factory, values, delimiter, encoding):
     [
         ("", "needs a row of headings"),
         ("scan,author\na.png,x\n", "one named file"),
-        ("file,author,Author\n", "line 1: two columns are named author"),
         ("file,author\na.png,Tamm, Anna\n", "line 2: Anna has no heading"),
         ('file,author\na.png,"Anna\nb.png,Peeter\n', "line 2: a quotation mark is not closed"),
         ("file,author\na.png,Anna\n\nA.PNG,Peeter\n", "line 4: a.png has other facts on line 2"),
@@ -133,7 +133,7 @@ def test_an_ambiguous_csv_is_refused_before_anything_is_read(project, text, caus
 def test_a_roster_joins_on_the_patterns_fields_and_what_is_left_over_is_named(project):
     for name in ("ex3/007.png", "ex4/7.png", "ex4/8.png", "loose.png"):
         project.picture(name)
-    (project.source / "roster.csv").write_text("Author,Full name\n7,Anna Tamm\n9,Peeter\n,Total\n")
+    (project.source / "roster.csv").write_text("Author,Name,Name\n7,Anna,Tamm\n9,Peeter\n,Total\n")
     project.configure([], options={"facts_pattern": BY_FOLDER, "facts_csv": "in/roster.csv"})
     assert sorted(notes(project)) == [
         "`facts_pattern` does not fit: loose.png",
@@ -142,8 +142,8 @@ def test_a_roster_joins_on_the_patterns_fields_and_what_is_left_over_is_named(pr
         "roster.csv, line 4 is not used: it has no author",
     ]
     assert provenance(project) == {
-        "ex3/007.png": {"exercise": "ex3", "author": "007", "full_name": "Anna Tamm"},
-        "ex4/7.png": {"exercise": "ex4", "author": "7", "full_name": "Anna Tamm"},
+        "ex3/007.png": {"exercise": "ex3", "author": "007", "name": "Anna", "name_2": "Tamm"},
+        "ex4/7.png": {"exercise": "ex4", "author": "7", "name": "Anna", "name_2": "Tamm"},
         "ex4/8.png": {"exercise": "ex4", "author": "8"},
         "loose.png": None,
     }

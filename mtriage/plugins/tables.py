@@ -3,8 +3,10 @@
 import csv
 import io
 import locale
+import re
 import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -18,6 +20,7 @@ from mtriage.plugins.patterns import fact_name
 MOST_BYTES = 50_000_000
 MOST_TITLE_ROWS = 50
 DELIMITERS = ",;\t|"
+INVISIBLE = str.maketrans("\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}", "  ", "\0\N{ZERO WIDTH SPACE}")
 END = "end of the table"
 FILE_HEADINGS = "path", "filepath", "file", "filename"
 ANSI = locale.getencoding() if sys.platform == "win32" else "cp1252"
@@ -35,9 +38,18 @@ class Row:
 
 
 def comparable(value: str) -> str:
-    """The same in any letter case, with either slash, and without the zeros that spreadsheets drop."""
+    """The same in any letter case, with either slash, and for a whole number written as 7, 007 or 7.0."""
     text = unicodedata.normalize("NFC", value).casefold().replace("\\", "/").removeprefix("./")
-    return text.lstrip("0") or "0" if text.isdecimal() else text
+    return whole[1] if (whole := re.fullmatch(r"0*(\d{1,30})(\.0)?", text)) else text
+
+
+def column_names(headings: list[str]) -> list[str]:
+    """A second column of the same name is `name_2`, and so on."""
+    names, uses = [], Counter[str]()
+    for name in map(fact_name, headings):
+        uses[name] += 1
+        names.append(f"{name}_{uses[name]}" if name and uses[name] > 1 else name)
+    return names
 
 
 def records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -45,7 +57,7 @@ def records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     line = 1
     for cells in reader:
-        if any(cells := [cell.strip() for cell in cells]):
+        if any(cells := [cell.translate(INVISIBLE).strip() for cell in cells]):
             yield line, cells
         line = reader.line_num + 1
 
@@ -100,9 +112,7 @@ class Table:
         if end != [END]:
             self.fail(last, "a quotation mark is not closed")
         (_, headings), *body = (row for row in rows if row[0] >= first)
-        names = list(map(fact_name, headings))
-        if twice := [name for name in names if name and names.count(name) > 1]:
-            self.fail(first, f"two columns are named {twice[0]}")
+        names = column_names(headings)
         self.keys = self.key_columns(names)
         self.by_file = canonical(self.keys[0]) in FILE_HEADINGS
         for line, cells in body:
