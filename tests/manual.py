@@ -21,6 +21,7 @@ SECTIONS = {
     "What a run gives": [mtriage.Result, SentenceRecord, PlacementRecord, mtriage.Results, testing.Trial],
 }
 FOR_THE_FRAMEWORK = {"model_config", "record", "contents", "used", "writer", "results", "omissions"}
+FOR_THE_FRAMEWORK |= {"may_be_missed"}
 """Members that are no part of the API, on any class but Trial."""
 ONLY_FIELDS = mtriage.LabelSet, mtriage.Kind, mtriage.Attribute
 WRAPPERS = "Annotated", "ClassVar", "Required", "NotRequired"
@@ -36,6 +37,8 @@ def type_of(node):
         node = node.slice.elts[0] if isinstance(node.slice, ast.Tuple) else node.slice
     if isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Tuple):
         return f"{ast.unparse(node.value)}[{type_of(node.slice)}]"
+    if isinstance(node, ast.BinOp):
+        return f"{type_of(node.left)} | {type_of(node.right)}"
     return ast.unparse(node) if node else ""
 
 

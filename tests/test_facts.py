@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from mtriage_selectors.local import Local
 
 from mtriage import SetupError, testing
+from mtriage.cli.browsing import show_matches
 from mtriage.engine.run import Run, Settings
 from mtriage.plugins.patterns import matched
 from mtriage.plugins.tables import Table
@@ -147,6 +149,22 @@ def test_a_roster_joins_on_the_patterns_fields_and_what_is_left_over_is_named(pr
         "ex4/8.png": {"exercise": "ex4", "author": "8"},
         "loose.png": None,
     }
+
+
+def test_facts_reach_analysers_search_the_csv_and_the_report(project, capsys):
+    for name in ("ex3/17.png", "ex4/17.png"):
+        project.picture(name)
+    (project.root / "facts.csv").write_text("exercise,terrain\nex3,marsh\nex4,forest\n")
+    echo = project.plugin("echo", "return Findings(data={'seen': element.provenance['terrain']})")
+    project.configure([echo], options={"facts_pattern": BY_FOLDER, "facts_csv": "facts.csv"})
+    project.run()
+    assert [one["data"]["echo"]["seen"] for one in project.results().values()] == ["marsh", "forest"]
+    show_matches(project.out, "terrain:forest", as_json=False)
+    assert re.findall(r"ex\d/17.png", capsys.readouterr().out) == ["ex4/17.png"]
+    assert project.command("export", "out", "--format", "csv", "--output", "all.csv")[0] == 0
+    rows = csv.DictReader((project.root / "all.csv").read_text("utf-8-sig").splitlines())
+    assert [row["provenance.exercise"] for row in rows] == ["ex3", "ex4"]
+    assert "marsh" in (project.out / "report.html").read_text()
 
 
 def test_captured_orders_the_results_if_it_is_an_iso_time(project):
