@@ -29,5 +29,4 @@ class Model(BaseModel):
         arbitrary_types_allowed=True,
         allow_inf_nan=False,
         use_attribute_docstrings=True,
-        defer_build=True,
     )
