@@ -5,9 +5,10 @@ minutes: 240              # on 2 cores
 start: pretrained         # `shipped` goes on from the weights in the package
 overlays: ../../shared/data/overlays/data.yaml
 marks: ../labels/tartu/train
+# fonts: ../../fonts      # handwriting fonts for the recogniser; docs/marks.md lists those that were used
 drawn: ../../shared/data/drawn
 test_sets: [a]
-shares: {classifier: 0.48, detector: 0.38, glyphs: 0.14}
+shares: {classifier: 0.48, detector: 0.38, glyphs: 0.14, words: 0.09, units: 0.04}
 weights:                  # how often each symbol is generated; the rest have 1
   support_by_fire: 3.5
   attack: 4

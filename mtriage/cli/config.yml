@@ -12,4 +12,5 @@ analyse:
   - name: threshold       # separates ink from background
   - name: yolo            # finds and names the symbols
   - name: ocr             # reads the letters that tell look-alikes apart
+  - name: marks           # reads units, words, control measures and grid marks
   - name: plan-summary    # puts each plan into words

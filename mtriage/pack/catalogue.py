@@ -122,6 +122,26 @@ class Units(Entry):
     echelons: dict[str, Sketch] = Field(min_length=1)
     weights: dict[str, float] = {}
     """How often each type and echelon is drawn. The rest have 1."""
+    lettered: list[str] = []
+    """The echelons whose designation is a letter. The rest have numbers."""
+    tables: list[str] = []
+    """The titles of a task-organisation table."""
+
+
+class Writing(Entry):
+    """What is written on sheets. In a pattern "?" is a made-up word, "#" a short tag and "%" a digit."""
+
+    alphabet: str = Field(min_length=2)
+    patterns: list[str] = ["?"]
+    """What the recogniser practises on, besides the vocabulary and the prefixes."""
+    vocabulary: list[str] = []
+    """Words that are likely on any sheet, with spaces between them. Others are read too, if less readily."""
+    prefixes: dict[str, str] = {}
+    """The label of the mark that a name with this prefix stands for."""
+
+    @cached_property
+    def words(self) -> list[str]:
+        return " ".join([*self.vocabulary, *self.prefixes]).split()
 
 
 class Catalogue(Entry):
@@ -131,6 +151,7 @@ class Catalogue(Entry):
     symbols: dict[str, Symbol] = Field(min_length=1)
     clutter: dict[str, Clutter] = {}
     units: Units | None = None
+    writing: Writing | None = None
     lettered: list[str] = []
     briefing: Briefing | None = None
 
@@ -167,6 +188,10 @@ class Catalogue(Entry):
     def classes_of(self, network: str) -> list[str]:
         """What one of a pack's networks tells apart, in the order of its output."""
         named = {"detector": self.families, "glyphs": self.letters, "classifier": [*self.labels, "clutter"]}
+        if self.writing:
+            named["words"] = ["", *self.writing.alphabet]
+        if self.units:
+            named["units"] = list(self.units.types)
         return named.get(network, self.segment_classes)
 
     def family(self, label: str) -> str:

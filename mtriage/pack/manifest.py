@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-NetworkName = Literal["detector", "classifier", "glyphs", "strokes", "groups"]
+NetworkName = Literal["detector", "classifier", "glyphs", "strokes", "groups", "words", "units"]
 GRAPH_OUTPUTS = ["classes", "letter", "links", "embeddings", "early_links"]
 OUTPUTS: dict[str, list[str]] = {
     "strokes": GRAPH_OUTPUTS,
@@ -13,8 +13,12 @@ OUTPUTS: dict[str, list[str]] = {
     "detector": ["output0"],
     "classifier": ["classes", "edges", "heading", "dashed"],
     "glyphs": ["output0"],
+    "words": ["characters", "upright"],
+    "units": ["types", "presence", "frame", "sides", "echelons", "traits"],
 }
 """The outputs of each network as training writes it."""
+SHEET_NETWORKS = "words", "units"
+"""These read the rest of the sheet. A pack that lacks them still reads tasks."""
 
 
 def quantised_copy(weights: Path) -> Path:
@@ -40,6 +44,8 @@ class Manifest(BaseModel):
 
     @model_validator(mode="after")
     def lists_a_whole_reader(self) -> Self:
-        if self.format > 1 and (missing := OUTPUTS.keys() - self.networks.keys() - {"glyphs"}):
+        if self.format > 1 and (
+            missing := OUTPUTS.keys() - self.networks.keys() - {"glyphs", *SHEET_NETWORKS}
+        ):
             raise ValueError(f"`networks` must list {min(missing)}")
         return self

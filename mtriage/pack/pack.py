@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from mtriage.config.document import Document
 from mtriage.errors import SetupError
 from mtriage.pack.catalogue import Catalogue
-from mtriage.pack.manifest import Manifest, quantised_copy
+from mtriage.pack.manifest import SHEET_NETWORKS, Manifest, quantised_copy
 
 if TYPE_CHECKING:  # These load numpy, which a search does without.
     from mtriage.media.boxes import Floats
@@ -75,6 +75,11 @@ class Pack:
     def reads_strokes(self) -> bool:
         return "strokes" in self.listed
 
+    @property
+    def reads_sheets(self) -> bool:
+        """Whether it reads units, words and the other marks that are not tasks."""
+        return set(SHEET_NETWORKS) <= set(self.listed)
+
     def network(self, name: str) -> "Network":
         if name not in self.networks:
             self.networks[name] = self.open(name)
@@ -85,8 +90,8 @@ class Pack:
         from mtriage.pack.inference import Network
 
         path = self.folder / f"{name}.onnx"
-        # The stroke networks are too small to gain from a GPU.
-        if self.device != "cpu" and name not in ("strokes", "groups"):
+        # These networks are too small to gain from a GPU.
+        if self.device != "cpu" and name not in ("strokes", "groups", *SHEET_NETWORKS):
             return TorchNetwork(path, self.catalogue, self.device)
         network = Network(copy if (copy := quantised_copy(path)).exists() else path)
         listed = {str(key): outputs for key, outputs in self.manifest.networks.items()}.get(
@@ -105,8 +110,20 @@ class Pack:
     def load(self) -> None:
         """Open the networks now, so that a damaged pack stops the run and does not fail each element."""
         for name in self.listed:
-            if name != "glyphs":
+            if name not in ("glyphs", *SHEET_NETWORKS):
                 self.network(name)
+
+    def load_for_sheets(self) -> None:
+        """As `load`, for what is not tasks."""
+        if not (units := self.catalogue.units) or not self.catalogue.writing:
+            raise SetupError(
+                f"{self.folder / CATALOGUE} must have `units` and `writing`, for the networks of {MANIFEST}"
+            )
+        for name in ("strokes", "groups", *SHEET_NETWORKS):
+            self.network(name)
+        widths = {output.name: output.shape[-1] for output in self.network("units").session.get_outputs()}
+        if (widths["sides"], widths["echelons"]) != (len(units.frames), 1 + len(units.echelons)):
+            raise SetupError(f"{self.folder / 'units.onnx'} knows other frames or echelons than {CATALOGUE}")
 
     def files(self) -> list[Path]:
         """What reading depends on."""

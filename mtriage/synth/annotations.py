@@ -1,5 +1,6 @@
 """The rough outlines of an overlay's marks: their file, and the ink that each of them stands for."""
 
+from dataclasses import dataclass
 from pathlib import Path as File
 from typing import Literal
 
@@ -10,8 +11,10 @@ from scipy.spatial import KDTree
 
 from mtriage.errors import SetupError
 from mtriage.media.boxes import Box, Floats
-from mtriage.media.segments import Segments, as_xy, distance_to_chord, lengths_of
+from mtriage.media.ink import Pixels, pen_width
+from mtriage.media.segments import Segments, as_xy, distance_to_chord, find_segments, lengths_of
 from mtriage.pack.catalogue import Kind
+from mtriage.pack.cutouts import shrunk
 from mtriage.pack.graph import directions_of
 from mtriage.synth.sheet import Mark, Sheet, box_of
 from mtriage.synth.strokes import Path, lengths, path
@@ -33,6 +36,11 @@ class Annotation(BaseModel):
     """The middle line of a word, in reading order. Its letters are `height` tall."""
     height: float = 0
     dashed: bool | None = None
+    text: str | None = None
+    side: str | None = None
+    echelon: str | None = None
+    stacked: bool | None = None
+    table: bool | None = None
 
 
 class Annotations(BaseModel):
@@ -117,3 +125,21 @@ def snap(annotations: list[Annotation], segments: Segments) -> list[Mark]:
         for index, one in enumerate(annotations)
         if (strokes := list(segments.pixels[owners == index].astype(np.complex128)))
     ]
+
+
+@dataclass
+class AnnotatedPage:
+    """An overlay at the scale that words and units are cut from. An annotation times `scale` fits it."""
+
+    ink: Pixels
+    pen: float
+    scale: float
+    marks: list[tuple[Annotation, Path]]
+    """Each with its own segments, of shape (n, points)."""
+
+    @classmethod
+    def of(cls, coverage: Pixels, annotations: Annotations) -> "AnnotatedPage":
+        pen, listed = pen_width(coverage), {one.id: one for one in (*annotations.tasks, *annotations.marks)}
+        (page, scale), segments = shrunk(coverage, pen), find_segments(coverage, pen)
+        snapped = snap(list(listed.values()), segments) if segments else []
+        return cls(page, pen * scale, scale, [(listed[m.id], np.array(m.strokes) * scale) for m in snapped])

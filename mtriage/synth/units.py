@@ -20,6 +20,8 @@ class Unit:
     frame: Path
     label: str
     fields: dict[str, str]
+    dashed: bool
+    stacked: bool
 
 
 def draw_unit(units: Units, random: Random, width: float, pen: float) -> Unit:
@@ -30,7 +32,7 @@ def draw_unit(units: Units, random: Random, width: float, pen: float) -> Unit:
 
     def sketch(text: str, across: float, down: float, at: complex = 0) -> list[Path]:
         strokes = [path(s.real * across + 1j * s.imag * down + at) for s in random.choice(writing.ways(text))]
-        radius = pen * random.uniform(0.1, 0.6)
+        radius = max(pen * random.uniform(0.1, 0.6), width * random.uniform(0, 0.025))
         return [
             stroke if len(stroke) > 1 else arc(stroke[0], stroke[0] + radius, 360)[::5] for stroke in strokes
         ]
@@ -40,10 +42,12 @@ def draw_unit(units: Units, random: Random, width: float, pen: float) -> Unit:
     height = width / value(frame.aspect, random.random())
     outline = sketch(frame.outline, width, height)
     strokes = outline
-    if random.random() < DASHED_SHARE:
+    dashed = random.random() < DASHED_SHARE
+    stacked = not dashed and random.random() < STACKED_SHARE
+    if dashed:
         period = pen * random.uniform(3.6, 6)
         strokes = [dash for stroke in outline for dash in dashes(resample(stroke), period, 0.75, 0)]
-    elif random.random() < STACKED_SHARE:
+    elif stacked:
         corner = np.array([-0.4 + 0.5j, 0.5 + 0.5j, 0.5 - 0.4j])
         strokes = outline + [
             corner.real * width + 1j * corner.imag * height + 2 * pen * (n + n * 1j) for n in (1, 2)
@@ -51,8 +55,10 @@ def draw_unit(units: Units, random: Random, width: float, pen: float) -> Unit:
     strokes = strokes + sketch(units.types[label], width * frame.inner, height * frame.inner)
     if random.random() < 0.85:
         fields["echelon"], tall = choose(units.echelons), max(height * random.uniform(0.2, 0.35), 2.5 * pen)
-        above = -1j * (height + tall + pen * random.uniform(0, 2.5)) / 2
-        strokes += sketch(units.echelons[fields["echelon"]], max(width * 0.7, 9 * pen), tall, above)
+        above = -1j * (height + tall + pen * random.uniform(-1, 3)) / 2 + width * random.gauss(0, 0.04)
+        strokes += sketch(
+            units.echelons[fields["echelon"]], max(width * random.uniform(0.55, 1), 9 * pen), tall, above
+        )
     words = []
     for name, way in (("designation", -1), ("parent", 1)):
         if random.random() < 0.55:
@@ -75,4 +81,4 @@ def draw_unit(units: Units, random: Random, width: float, pen: float) -> Unit:
         ]
 
     figure = Figure(pose(strokes), words=[(text, pose(lines)) for text, lines in words])
-    return Unit(figure, np.concatenate(pose(outline)), label, fields)
+    return Unit(figure, np.concatenate(pose(outline)), label, fields, dashed, stacked)

@@ -21,7 +21,7 @@ ALPHABET = {
     "|~60 12 05 27 56 64,34 84,64 68",
     "H": "10 18,70 78,14 74",
     "I": "40 48|40 48|40 48,20 60,28 68",
-    "J": "~60 65 48 16|20 60,~60 66 48 17",
+    "J": "~60 65 48 16|20 60,~60 66 48 17|10 70,~70 75 58 17|10 70 78 18",
     "K": "10 18,70 15,34 78",
     "L": "10 18 78",
     "M": "08 10 45 70 88",
@@ -37,29 +37,29 @@ ALPHABET = {
     "S": "~71 40 11 23 65 77 48 17|~70 31 23 55 67 18|~60 21 23 64 76 58 08|~72 50 21 33 65 67 38 16"
     "|~70 22 34 66 18",
     "T": "00 80,40 48",
-    "U": "~10 15 38 58 75 70",
+    "U": "~10 15 38 58 75 70|~10 15 38 66 70,70 78",
     "V": "00 48 80",
     "W": "00 28 43 68 80|00 28 40 68 80|~00 16 28 44,~44 68 76 80|01 18 45 78 80",
     "X": "10 78,70 18",
-    "Y": "10 44 70,44 48",
-    "Z": "10 70 18 78",
+    "Y": "10 44 70,44 48|10 44,70 28|~10 23 44 70,~70 66 48 17",
+    "Z": "10 70 18 78|10 70 18 78,24 64",
     "0": "~40 22 26 48 66 62 40",
-    "1": "23 50 58|40 48|15 50 58",
-    "2": "~12 40 72 45 18,18 78",
-    "3": "~11 50 62 34,~34 75 67 18",
-    "4": "40 15 85,63 68",
-    "5": "70 20 14,~14 53 76 48 17",
-    "6": "~60 23 16 48 76 54 16",
-    "7": "10 70 38,24 74",
-    "8": "~40 21 44 77 48 17 44 61 40",
-    "9": "~72 40 12 34 72,~72 66 28",
+    "1": "23 50 58|40 48|15 50 58|22 40 48,28 68",
+    "2": "~12 40 72 45 18,18 78|~11 40 62 36 18 16 48 77|~21 50 62 18,18 87",
+    "3": "~11 50 62 34,~34 75 67 18|10 70 33,~33 75 57 18",
+    "4": "40 15 85,63 68|58 50 05 85|~20 14 45 74,70 68",
+    "5": "70 20 14,~14 53 76 48 17|30 80,30 23,~23 65 57 18",
+    "6": "~60 23 16 48 76 54 16|~50 24 27 58 76 55 37",
+    "7": "10 70 38,24 74|10 70 38|11 10 70 48,25 85",
+    "8": "~40 21 44 77 48 17 44 61 40|~40 22 44 62 40,~44 16 48 76 44",
+    "9": "~72 40 12 34 72,~72 66 28|~71 40 12 34 71,~70 75 58 17|~71 40 12 34 71,70 58",
     "-": "14 74",
     "+": "14 74,41 47",
     "/": "70 18",
     ":": "42 43,46 47",
     "(": "~60 34 68",
     ")": "~20 54 28",
-    ".": "44 54 45",
+    ".": "47 57 48",
 }
 
 
@@ -78,7 +78,13 @@ def glyph(character: str, random: Random | None) -> list[Path]:
     """One character as somebody might write it; the neat form without `random`."""
     if random is None:
         return [0.75 * stroke.real + 1j * stroke.imag for stroke in ways(ALPHABET[character])[0]]
-    across = complex(random.uniform(0.55, 1.0) * (1.3 if character in "MW" else 1), random.gauss(0, 0.08))
+    width = random.uniform(0.55, 1.0) * (1.3 if character in "MW" else 1)
+    return in_a_hand(random.choice(ways(ALPHABET[character])), width, random)
+
+
+def in_a_hand(strokes: list[Path], width: float, random: Random, scatter: float = 0.025) -> list[Path]:
+    """A character's strokes, slanted and bent. Each is out of place by about `scatter`."""
+    across = complex(width, random.gauss(0, 0.08))
     down = complex(random.gauss(-0.08, 0.13), 1)
     bend = complex(random.gauss(0, 0.14), random.gauss(0, 0.14))
     twist = complex(random.gauss(0, 0.2), random.gauss(0, 0.2))
@@ -87,8 +93,8 @@ def glyph(character: str, random: Random | None) -> list[Path]:
         + s.imag * down
         + bend * s * s
         + twist * s.real * s.imag
-        + complex(random.gauss(0, 0.025), random.gauss(0, 0.025))
-        for s in random.choice(ways(ALPHABET[character]))
+        + complex(random.gauss(0, scatter), random.gauss(0, scatter))
+        for s in strokes
     ]
 
 

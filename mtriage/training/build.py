@@ -12,7 +12,7 @@ from mtriage.errors import SetupError
 from mtriage.files import write_lines
 from mtriage.pack import architectures
 from mtriage.pack.catalogue import Catalogue
-from mtriage.pack.manifest import OUTPUTS, Manifest
+from mtriage.pack.manifest import OUTPUTS, SHEET_NETWORKS, Manifest
 from mtriage.pack.pack import CATALOGUE, MANIFEST, SHIPPED, Pack, read_catalogue
 from mtriage.plugins.devices import require_torch_on
 from mtriage.plugins.options import nearest
@@ -24,13 +24,14 @@ from mtriage.training.objectives import Examples, Objective
 from mtriage.training.quantising import quantise
 from mtriage.training.recipe import Recipe
 from mtriage.training.sampler import Sampler
+from mtriage.training.sheets import sheet_stages, train_sheet_network
 from mtriage.training.strokes import StrokeExamples, StrokeObjective
 from mtriage.training.yolo import DetectorExamples, DetectorObjective, GlyphExamples, GlyphObjective
 
 ORDER = ("strokes", 1), ("classifier", 0.3), ("detector", 1), ("classifier", 1), ("glyphs", 1)
 """Each stage, and how far through its time it gets. The classifier learns from the stroke networks' groups,
 the detector starts from the classifier's trunk, and the classifier then learns from its boxes too."""
-STAGES = "strokes", "detector", "classifier", "glyphs", "score"
+STAGES = "strokes", "detector", "classifier", "glyphs", *SHEET_NETWORKS, "score"
 
 
 def examples_for(stage: str, sampler: Sampler, pack: Path) -> Examples:
@@ -68,19 +69,24 @@ def objective_for(stage: str, recipe: Recipe, catalogue: Catalogue) -> Objective
 def train_networks(
     recipe: Recipe, catalogue: Catalogue, trainer: loop.Trainer, wanted: list[str], only: list[str]
 ) -> None:
+    shares = {stage: getattr(recipe.shares, stage) for stage in wanted}
+    budgets = {stage: 60 * recipe.minutes * shares[stage] / (sum(shares.values()) or 1) for stage in wanted}
+    for stage in SHEET_NETWORKS:
+        if stage in wanted and stage in only:
+            train_sheet_network(stage, recipe, catalogue, trainer, budgets[stage])
     stages = [(stage, part) for stage, part in ORDER if stage in wanted and stage in only]
     if not stages:
         return
     samplers = [Sampler.load(recipe, catalogue, held_out) for held_out in (False, True)]
-    shares = {stage: getattr(recipe.shares, stage) for stage in wanted}
     for stage, part in stages:
         if stage == "classifier" and not (recipe.output / "groups.onnx").exists():
             # It learns from the stroke networks' candidates, so they must be there, trained further or not.
             trainer.export(objective_for("strokes", recipe, catalogue))
         objective = objective_for(stage, recipe, catalogue)
         examples, held_out = (examples_for(stage, sampler, recipe.output) for sampler in samplers)
-        seconds = 60 * recipe.minutes * shares[stage] / (sum(shares.values()) or 1)
-        trainer.train(stage, objective, examples, held_out, loop.Budget(seconds, part * seconds))
+        trainer.train(
+            stage, objective, examples, held_out, loop.Budget(budgets[stage], part * budgets[stage])
+        )
         if part == 1 and objective.batch:
             usual = islice(loop.Stream(examples, f"ranges/{recipe.seed}"), objective.batch)
             quantise(recipe.output / f"{stage}.onnx", (example["image"][None] for example in usual))
@@ -92,7 +98,7 @@ def finish_pack(recipe: Recipe, catalogue: Catalogue, wanted: list[str], say: Ca
     old = old if old and old.catalogue.labels == catalogue.labels else None
     # The score's weights hardly depend on the symbols, so another pack's are a fair start.
     before = next((pack.manifest for pack in (old, Pack(SHIPPED)) if pack and pack.reads_strokes), Manifest())
-    networks = {name: outputs for name, outputs in OUTPUTS.items() if name != "glyphs" or name in wanted}
+    networks = {name: outputs for name, outputs in OUTPUTS.items() if name in (*wanted, "groups")}
     new = Pack(recipe.output)
     new.manifest = Manifest.model_validate(before.model_dump() | {"format": 2, "networks": networks})
     for name in networks:
@@ -124,7 +130,8 @@ def build_pack(recipe: Recipe, device: str, only: list[str], say: Callable[[str]
     for folder in (recipe.checkpoints, recipe.output):
         folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(recipe.catalogue_file, recipe.output / CATALOGUE)
-    wanted = [stage for stage in STAGES[:-1] if stage != "glyphs" or catalogue.letters]
+    wanted = ["strokes", "detector", "classifier", *["glyphs"] * bool(catalogue.letters)]
+    wanted += sheet_stages(recipe, catalogue)
     trainer = loop.Trainer(recipe.output, recipe.checkpoints, recipe.seed, device, say)
     train_networks(recipe, catalogue, trainer, wanted, only or wanted)
     if "score" in (only or STAGES):

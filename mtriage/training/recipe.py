@@ -16,6 +16,9 @@ class Shares(Options):
     classifier: float = Field(0.3, ge=0)
     detector: float = Field(0.23, ge=0)
     glyphs: float = Field(0.07, ge=0)
+    words: float = Field(0, ge=0)
+    """With no share, the recogniser and the unit classifier are kept as the starting pack has them."""
+    units: float = Field(0, ge=0)
 
 
 class Recipe(Options):
@@ -31,6 +34,8 @@ class Recipe(Options):
     overlays: ExistingPath | None = None
     marks: ExistingPath | None = None
     """A folder with a JSON file of rough outlines for each overlay that has them."""
+    fonts: ExistingPath | None = None
+    """A folder of handwriting fonts, as .ttf and .otf files, whose letters the recogniser also learns."""
     hold_out_every: int = Field(6, ge=2)
     drawn: ExistingPath | None = None
     test_sets: list[str] = []

@@ -13,9 +13,12 @@ from onnx import helper, numpy_helper
 
 from mtriage.pack import graph
 from mtriage.pack.architectures import Classifier
+from mtriage.pack.cutouts import LINE_HEIGHT, UNIT_SIDE
 from mtriage.pack.manifest import OUTPUTS, quantised_copy
 from mtriage.pack.views import CROP_SIDE
 from mtriage.training.graph_networks import GraphNetwork
+from mtriage.training.units import UnitClassifier
+from mtriage.training.words import Recogniser
 
 
 def example_inputs(model: Any) -> tuple[dict[str, torch.Tensor], dict[int, str]]:
@@ -27,6 +30,10 @@ def example_inputs(model: Any) -> tuple[dict[str, torch.Tensor], dict[int, str]]
             "neighbours": torch.zeros(3, graph.NEIGHBOURS, dtype=torch.int64),
         }
         return inputs, {0: "segments"}
+    if isinstance(model, Recogniser):
+        return {"images": torch.zeros(1, 1, LINE_HEIGHT, 64)}, {0: "batch", 3: "width"}
+    if isinstance(model, UnitClassifier):
+        return {"images": torch.zeros(1, 1, UNIT_SIDE, UNIT_SIDE)}, {0: "batch"}
     axes = {0: "batch"} if isinstance(model, Classifier) else {0: "batch", 2: "height", 3: "width"}
     return {"images": torch.zeros(1, 1, CROP_SIDE, CROP_SIDE)}, axes
 

@@ -626,18 +626,19 @@ units:
   frames:
     friendly: {outline: "00 80 88 08 00|00 80,80 88,88 08,08 00", aspect: [1.1, 1.5, 1.9], weight: 4}
     enemy: {outline: "40 84 48 04 40", aspect: [0.85, 1, 1.2], inner: 0.5, weight: 1.2}
+    unknown: {outline: "~22 40 62,~62 84 66,~66 48 26,~26 04 22", aspect: [0.9, 1, 1.15], inner: 0.5, weight: 0.15}
   types:
     infantry: "00 88,80 08"
-    mechanised_infantry: "00 88,80 08,~42 62 74 66 46 26 14 22 42|00 88,80 08,~42 64 46 24 42,37,47,57"
+    mechanised_infantry: "00 88,80 08,~42 62 74 66 46 26 14 22 42|00 88,80 08,~42 64 46 24 42,37,47,57|00 88,80 08,~42 63 64 45 24 23 42,27,47,67"
     armour: "~42 62 74 66 46 26 14 22 42"
-    anti_tank: "08 40 88|08 40 88,~43 65 47 25 43"
+    anti_tank: "08 40 88|08 40 88|08 40 88,~43 65 47 25 43|08 40 88,43 46,34 43 54"
     reconnaissance: "08 80|08 80,~42 62 74 66 46 26 14 22 42"
     engineer: "26 23 63 66,43 46"
-    artillery: "~43 54 45 34 43,44"
+    artillery: "~43 54 45 34 43,44,33 55,53 35"
     mortar: "41 45,32 41 52,~45 56 47 36 45"
     medical: "40 48,04 84"
     supply: "06 86"
-    other: "44|42 66 26 42,45|22 44 62"
+    other: "00|00|42 66 26 42,45|22 44 62|~28 44 68"
   echelons:
     team: "~42 54 46 34 42,27 61"
     squad: "44"
@@ -648,6 +649,72 @@ units:
     regiment: "21 28,41 48,61 68"
     brigade: "31 58,51 38"
   weights: {infantry: 9, mechanised_infantry: 7, anti_tank: 2.5, squad: 5, section: 2, platoon: 12, company: 5}
+  lettered: [company]
+  tables: [TASKORG, TASK ORGANISATION, SIHTSTRUKTUUR, ORBAT]
+
+writing:
+  alphabet: "ABCDEFGHIJKLMNOPQRSTUVWXYZÕÄÖÜ0123456789 -+/:()."
+  patterns: ["?", "?", "? #|? %|? %.%", "#", "#|%", "%%", "%%", "%%%|%%%%|EN%%%%|EB %%%%|EM%%%%",
+             "H+%|H+%%|D+%|(+)|(-)|(?)|#-?|#/#|?: ?|%X", "1:%0 000|1:%%000|? ?|%. ?"]
+  vocabulary:
+    # Doctrine, in English and Estonian. "%" is a digit.
+    - >-
+      % %% %%% %%%% %.% %.%.% %. H+% H+%% D+% X+% EN%%%% EB%%%% EM%%%% A% B% M% T% X% %X 1:%%%%% 1:%% + - (+) (-) A B
+      C D N S E W ÕPPUS EX EXERCISE LISA ANNEX KAART MAP SCALE TASKORG TASK SIHTSTRUKTUUR COY PLT SQD RES RECCE PHASE
+      ETAP CATK ATK ABF SBF FEBA FLOT EXFIL ENY OPCON TACOM CCP IDF UAV HQ RV RFL POS ATTACK BLOCK BREACH DELAY
+      DESTROY FIX SEIZE SECURE SUPPORT SCREEN GUARD RESERVE MAIN NORTH SOUTH EAST WEST LUURE JAGU RÜHM KOMPANII
+      VARITSUS PUNKT
+    # The spelling alphabet, and colours.
+    - >-
+      ALPHA BRAVO CHARLIE DELTA ECHO FOXTROT GOLF HOTEL INDIA JULIET KILO LIMA MIKE NOVEMBER OSCAR PAPA QUEBEC ROMEO
+      SIERRA TANGO UNIFORM VICTOR WHISKEY YANKEE ZULU RED BLUE GREEN YELLOW BLACK WHITE ORANGE BROWN PURPLE AMBER
+      PUNANE SININE ROHELINE KOLLANE MUST VALGE
+    # Objectives and areas are often named after metals.
+    - >-
+      GOLD SILVER BRONZE IRON COPPER TIN STEEL LEAD ZINC NICKEL COBALT CHROME TITANIUM PLATINUM MERCURY WOLFRAM
+      LITHIUM ALUMINIUM URANIUM BRASS KULD HÕBE PRONKS RAUD VASK TINA TERAS PLII TSINK NIKKEL KROOM TITAAN PLAATINA
+    # Positions and axes, after animals.
+    - >-
+      BEAR WOLF FOX LION TIGER PANTHER LEOPARD JAGUAR PUMA LYNX MOOSE ELK DEER HORSE DOG CAT RABBIT MOUSE MONKEY
+      BADGER EAGLE HAWK FALCON RAVEN OWL COBRA VIPER PYTHON SNAKE LIZARD SHARK WHALE DOLPHIN SALMON PIKE TUNA TROUT
+      LOBSTER CRAB KARU HUNT REBANE LÕVI TIIGER PANTER GEPARD ILVES PÕDER HIRV HOBUNE KOER KASS JÄNES HIIR ORAV SIIL
+      MÄGER KOBRAS LEHM SIGA KITS KOTKAS KULL PISTRIK RONK KOBRA RÄSTIK HAI HAUG AHVEN LÕHE KILU RÄIM FORELL ANGERJAS
+    # Routes, after cars.
+    - >-
+      AUDI BMW VOLVO SAAB FORD OPEL FIAT SEAT SKODA LADA MAZDA HONDA TOYOTA NISSAN SUBARU SUZUKI LEXUS KIA TESLA JEEP
+      DODGE RENAULT PEUGEOT CITROEN FERRARI PORSCHE MERCEDES VOLKSWAGEN SCANIA
+    # Lines, after people.
+    - >-
+      ADAM ALEX ANNA ANDRES BEN BOB CARL DAVID EMMA ERIK FRANK GEORGE HARRY IGOR IVAN JAAN JACK JAMES JANE JOHN JÜRI
+      KADRI KALLE KATI LAURA LIISA MARIA MARK MART MARTIN MARY MATI OLGA OLEG PAUL PEETER PETER PRIIT REIN ROBERT SAM
+      SARA TIIT TOM THOMAS TOOMAS URMAS
+    # Others from the training overlays.
+    - >-
+      ALANE ALFRED ALLÜKSUS ALUMINUM ANNI APE ARVO ATC BAT BEGONIA BOA BRANDON BTG CANCER DAF DEGRADE DICK DONE EEL
+      EEMALDUMIS ERASER FLOP GABRIEL GAZ GRAD HIDE HTS HUVI INF IRINA JAAK JAANUS JAL JANES JELCZ JOOSEP JUMBO KORIDOR
+      LAAMA LAHING LRP MAN MANÖÖVRISKEEM MECH MKP MLR MOB MPPA MTLB MÄRKUS OKA OMADE ORG OSLO PUGUJÄRV RADOON SKEEM
+      SPLITS TANK TANKS TARTU TIMMI TIMMY TTS TUHKUR UDRAS UHTJÄRV UNITS VADIM VALENTIN VALERI VIITED VLAD VOVA VÕRU
+      WPN
+  prefixes:
+    OBJ: objective
+    AA: assembly_area
+    FUP: assembly_area
+    BP: battle_position
+    EA: engagement_area
+    KZ: engagement_area
+    NAI: named_area_of_interest
+    TAI: target_area_of_interest
+    PL: phase_line
+    RL: phase_line
+    FCL: phase_line
+    LD: line_of_departure
+    LOA: limit_of_advance
+    AXIS: axis
+    ROUTE: route
+    MSR: route
+    TRP: target
+    CP: checkpoint
+    OP: observation_post
 
 clutter:
   post:

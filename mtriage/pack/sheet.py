@@ -1,0 +1,71 @@
+"""From a page of ink to every mark that is not a task: units, grid marks, words and control measures."""
+
+import difflib
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from mtriage.media.boxes import Floats
+from mtriage.media.ink import Pixels
+from mtriage.media.segments import Flags, as_xy
+from mtriage.pack import amplifiers, grids, words
+from mtriage.pack.cutouts import Axes
+from mtriage.pack.measures import find_measures
+from mtriage.pack.pack import Pack
+from mtriage.pack.page import Page, SheetMark
+from mtriage.pack.units import find_units
+
+
+def lying_on(page: Page, strokes: Sequence[Floats]) -> Flags:
+    """Which segments these polylines cover."""
+    mask = np.zeros(page.ink.shape, np.uint8)
+    lines = [np.round(stroke * page.scale).astype(np.int32) for stroke in strokes]
+    cv2.polylines(mask, lines, False, (1,), max(3, round(1.4 * page.pen)))
+    x, y = np.moveaxis(as_xy(page.points).astype(int).clip(0, np.subtract(mask.shape[::-1], 1)), 2, 0)
+    return np.asarray(mask[y, x].mean(axis=1) > 0.7)
+
+
+def mark_heading(written: list[SheetMark], page: Page, sheet: Axes) -> None:
+    """The heading is the first line of the notes in the top left corner."""
+    level = sheet.from_page(page.points[:, 2])
+    low, size = complex(level.real.min(), level.imag.min()), max(np.ptp(level.real), np.ptp(level.imag))
+    starts = {
+        word: (complex(own.real.min(), own.imag.min()) - low) / size
+        for word in written
+        if word.label == "text" and not word.of and sum(map(str.isalpha, word.attributes["text"] or "")) > 3
+        for own in [sheet.from_page(word.strokes)]
+    }
+    if corner := [word for word, start in starts.items() if start.real < 0.1 and start.imag < 0.12]:
+        min(corner, key=lambda word: starts[word].imag).label = "heading"
+
+
+def read_sheet(coverage: Pixels, pack: Pack, tasks: Sequence[Floats] = ()) -> list[SheetMark]:
+    """The marks of a page whose ink is 255, in its pixels. The ink of the polylines `tasks` is left alone."""
+    assert pack.catalogue.units and pack.catalogue.writing
+    if not (page := Page.of(coverage, pack)):
+        return []
+    on_task = lying_on(page, tasks)
+    page.free &= ~on_task
+    sheet = words.find_way_up(page)
+    units = find_units(page, sheet)
+    crossings = grids.find_crossings(page, sheet)
+    lines = words.find_lines(page, sheet)
+    written = words.as_marks(lines, page)
+    grid = grids.grid_marks(page, sheet, crossings, written, lines)
+    unclaimed = [line for line in lines if line not in written or not written[line].of]
+    amplifiers.amplify(units, unclaimed, written, sheet, pack.catalogue.units)
+    titles = [
+        line.middle
+        for line in lines
+        if difflib.get_close_matches(line.reading.text, pack.catalogue.units.tables, 1, 0.65)
+    ]
+    amplifiers.mark_tables(
+        units,
+        *(as_xy(sheet.from_page(np.array(one, complex))) for one in (titles, page.points[on_task].ravel())),
+    )
+    mark_heading(list(written.values()), page, sheet)
+    marks = [*(unit.mark for unit in units), *written.values(), *grid, *find_measures(page)]
+    for mark in marks:
+        mark.rescale(1 / page.scale)
+    return marks

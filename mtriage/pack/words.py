@@ -1,0 +1,242 @@
+"""Finds the lines of writing on a page, which way up it is, and what each line says."""
+
+import cmath
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from mtriage.media.segments import Indices, as_xy
+from mtriage.pack.cutouts import Axes, Cutout, corners
+from mtriage.pack.page import Page, SheetMark
+from mtriage.pack.recognition import NUMBERS, Reading, recognise
+from mtriage.pack.spelling import Spelling
+from mtriage.pack.stacking import sigmoid
+
+LIKELY, LINKED = 0.35, 0.35
+"""The least probability that a segment is writing, and that two groups of them are one block."""
+MOST_BLOCKS = 600
+"""A crowded overlay has 150. Of a page with more than this, only the largest are read."""
+VOTERS, AS_SCANNED = 10, 2.5
+"""How many blocks say which way up a sheet is, and the log odds that it needs no turning."""
+LEGIBLE, CERTAIN = 0.12, 0.75
+SCALE = re.compile(r"1[:.](\d{1,3}000)$")
+
+
+@dataclass(eq=False)
+class Line:
+    """Segments that may be one line of writing. `sheet` is the way up of the page."""
+
+    page: Page
+    members: Indices
+    sheet: Axes
+
+    @cached_property
+    def cutout(self) -> Cutout:
+        return Cutout.of(self.page.ink, self.page.points[self.members], self.page.pen)
+
+    @cached_property
+    def length(self) -> float:
+        return float(self.page.lengths[self.members].sum())
+
+    @cached_property
+    def long_axis(self) -> tuple[complex, float]:
+        """Its direction, and how many times longer than wide the ink is."""
+        _, sides, angle = cv2.minAreaRect(as_xy(self.page.points[self.members].ravel()))
+        along = cmath.rect(1, np.radians(angle + 90 * (sides[1] > sides[0])))
+        return along, (max(sides) + self.page.pen) / (min(sides) + self.page.pen)
+
+    def read_along(self, along: complex) -> Reading:
+        return recognise(self.cutout, self.sheet.turned(along / self.sheet.right), self.page.pack)
+
+    @cached_property
+    def reading(self) -> Reading:
+        """The best of the ways that it may run. Most writing is level, and hardly any is upside down."""
+        along, elongation = self.long_axis
+        along *= 1 if (along / self.sheet.right).real > 0 else -1
+        tilt = abs(cmath.phase(along / self.sheet.right))
+        level = self.read_along(self.sheet.right)
+        if elongation < 1.3 or tilt * elongation < 0.15 or (level.quality > 0.9 and elongation < 3):
+            return level
+        ways = [along, -along] if tilt > 0.8 else [along]
+        turned = max(map(self.read_along, ways), key=lambda reading: reading.quality)
+        handicap = (
+            1 if elongation > 3 else 0.85 if len(turned.text) > 2 else 0.5 if len(turned.text) > 1 else 0.1
+        )
+        return turned if turned.quality * handicap > level.quality else level
+
+    def extent(self, axes: Axes) -> tuple[complex, complex]:
+        return corners(axes.from_page(self.page.points[self.members]))
+
+    @cached_property
+    def middle(self) -> complex:
+        return sum(self.extent(Axes())) / 2
+
+    @cached_property
+    def height(self) -> float:
+        low, high = self.extent(self.reading.axes)
+        return (high - low).imag + self.page.pen
+
+    def with_members(self, members: Indices) -> "Line":
+        return Line(self.page, members, self.sheet)
+
+
+def find_blocks(page: Page, sheet: Axes) -> list[Line]:
+    """Groups of writing, the largest first."""
+    groups = page.groups(page.free & (page.kinds["text"] > LIKELY), (LINKED,))
+    return sorted((Line(page, group, sheet) for group in groups), key=lambda line: -line.length)[:MOST_BLOCKS]
+
+
+def find_way_up(page: Page) -> Axes:
+    """The way that most of the writing runs, on a sheet that may be turned or face down."""
+    blocks = [block for block in find_blocks(page, Axes()) if block.long_axis[1] > 1.25][:VOTERS]
+    votes = [
+        (along, hand, np.clip(reading.upright, 0, 4) * min(len(reading.text), 6) / 4)
+        for block in blocks
+        for along in (block.long_axis[0], -block.long_axis[0])
+        for hand in (1, -1)
+        for reading in [recognise(block.cutout, Axes(along, hand * 1j * along), page.pack)]
+    ]
+
+    def agreeing(right: complex, hand: int) -> list[tuple[complex, float]]:
+        return [
+            (way, vote) for way, its, vote in votes if its == hand and abs(cmath.phase(way / right)) < 0.3
+        ]
+
+    def support(choice: tuple[complex, int]) -> float:
+        # A sheet nearly always lies square on the scanner, and names along a route do not.
+        square = abs(cmath.phase(choice[0] ** 4)) < 0.01
+        return sum(vote for _, vote in agreeing(*choice)) * (1 if square else 0.5) + AS_SCANNED * (
+            choice == (1, 1)
+        )
+
+    ways = [1, 1j, -1, -1j, *(block.long_axis[0] * way for block in blocks for way in (1, -1))]
+    right, hand = max(((way, hand) for way in ways for hand in (1, -1)), key=support)
+    return Axes(right, hand * 1j * right)
+
+
+def split_rows(block: Line, axes: Axes) -> list[Line]:
+    """The block cut in two along the clearest gap between rows; nothing if there is none."""
+    page = block.page
+    depths, lengths = axes.from_page(page.points[block.members]).imag / page.pen, page.lengths[block.members]
+    tops, bottoms = depths.min(axis=1), depths.max(axis=1)
+    if (height := bottoms.max() - tops.min()) < 6:
+        return []
+    cuts = tops.min() + height * np.linspace(0.25, 0.75, 21)[:, None]
+    crossing = np.minimum(cuts - tops + 0.3, bottoms - cuts + 0.3).clip(0).sum(axis=1)
+    above = depths.mean(axis=1) < cuts[crossing.argmin()]
+    if crossing.min() > 0.035 * lengths.sum() or not 0.08 < lengths[above].sum() / lengths.sum() < 0.92:
+        return []
+    return [block.with_members(block.members[side]) for side in (above, ~above)]
+
+
+def worth(lines: list[Line]) -> float:
+    return sum(line.length * line.reading.quality for line in lines)
+
+
+def rows_of(block: Line) -> list[Line]:
+    """A block as it reads best: whole, or in rows."""
+    along, choices = block.long_axis[0] / block.sheet.right, [[block]]
+    for axes in [block.sheet] + [block.sheet.turned(along)] * (abs(along.imag) > 0.1):
+        if block.reading.quality < 0.85 and (halves := split_rows(block, axes)):
+            choices.append([row for half in halves for row in rows_of(half)])
+    return max(choices, key=worth)
+
+
+def continues(line: Line, other: Line) -> bool:
+    """Whether a smaller piece of writing lies in a line, or carries it on."""
+    (low, high), (start, end) = (one.extent(line.reading.axes) for one in (line, other))
+    pen, gap = line.page.pen, max(start.real - high.real, low.real - end.real)
+    height, its = (high - low).imag + pen, (end - start).imag + pen
+    shared = min(high.imag, end.imag) - max(low.imag, start.imag) + pen
+    if its < 0.45 * height and gap < 0:  # An accent, or a loose part of a letter.
+        return shared > -0.2 * height
+    return shared > 0.6 * min(height, its) and its < 1.7 * height and gap < pen + 0.9 * max(height, its)
+
+
+def joined(lines: list[Line]) -> list[Line]:
+    """Pieces of one line are put together, unless they then read worse."""
+    waiting, done = sorted(lines, key=lambda line: line.length), []
+    while waiting:
+        line = waiting.pop()
+        reach = (line.long_axis[1] + 3) * line.height
+        for other in sorted(waiting, key=lambda other: abs(other.middle - line.middle)):
+            if abs(other.middle - line.middle) < reach and continues(line, other):
+                both = line.with_members(np.concatenate([line.members, other.members]))
+                if worth([both]) > 0.8 * worth([line, other]):
+                    waiting.remove(other)
+                    waiting.append(both)
+                    break
+        else:
+            done.append(line)
+    return done
+
+
+def completed(line: Line) -> Line:
+    """The line with the short strokes among its letters that were taken for something else."""
+    page = line.page
+    (low, high), spare = (
+        line.extent(line.reading.axes),
+        np.flatnonzero(page.free & (page.kinds["text"] > 0.02)),
+    )
+    offsets = line.reading.axes.from_page(page.points[spare]) - (low + high) / 2
+    room = (high - low) / 2 + line.height * (0.9 + 0.2j)
+    inside = spare[((abs(offsets.real) < room.real) & (abs(offsets.imag) < room.imag)).all(axis=1)]
+    if not len(inside):
+        return line
+    fuller = line.with_members(np.concatenate([line.members, inside]))
+    if fuller.reading.quality < line.reading.quality * (0.97 if len(fuller.reading.text) > 2 else 1):
+        return line
+    page.free[inside] = False
+    return fuller
+
+
+def find_lines(page: Page, sheet: Axes) -> list[Line]:
+    lines = joined([row for block in find_blocks(page, sheet) for row in rows_of(block)])
+    lines = [line for line in lines if line.length > 2.5]
+    for line in lines:
+        page.free[line.members] = False
+    return [completed(line) for line in lines]
+
+
+def as_marks(lines: list[Line], page: Page) -> dict[Line, SheetMark]:
+    """A mark for each line that is writing. The ink of the others is set free."""
+    assert page.pack.catalogue.writing
+    script, marks = page.pack.catalogue.writing, {}
+    sure = " ".join(line.reading.text for line in lines if line.reading.confidence > CERTAIN)
+    spelling = Spelling(script.words, sure.split())
+    for line in lines:
+        reading, share = line.reading, page.share("text", line.members)
+        score = share**0.5 * max(reading.quality, 0.5 * (line.length > 25)) ** 0.5
+        if score < 0.45:
+            page.free[line.members] = True
+            continue
+        text, confidence = spelling.decode(reading)
+        # A text may be the best by far, and still fit the ink badly.
+        confidence *= float(reading.likelihoods([text])[0]) ** 0.12
+        confidence *= min(1, 1.2 * float(sigmoid(reading.upright)))
+        scale = SCALE.search(text.replace(" ", "")) if confidence > LEGIBLE else None
+        attributes = {
+            "text": text if confidence > LEGIBLE else None,
+            "scale": int(scale[1]) if scale else None,
+        }
+        evidence: dict[str, object] = {"confidence": round(confidence, 2), "mirrored": line.sheet.is_mirrored}
+        if len(text) < 5 and (odds := reading.two_digits).max() > 0.001:
+            best = (at for at in np.argsort(-odds)[:8] if odds[at] > 1e-4)
+            evidence["readings"] = [[NUMBERS[at], round(float(odds[at]), 4)] for at in best]
+        label, strokes = "scale" if scale else "text", page.points[line.members]
+        frame = np.add(corners(strokes), np.array([-1, 1]) * (0.5 + 0.5j) * page.pen)
+        marks[line] = SheetMark(
+            "text",
+            label,
+            score,
+            strokes,
+            attributes,
+            confidence < CERTAIN,
+            frame,
+            up=-reading.axes.down,
+            evidence=evidence,
+        )
+    return marks
