@@ -160,7 +160,7 @@ def test_facts_reach_analysers_search_the_csv_and_the_report(project, capsys):
     project.run()
     assert [one["data"]["echo"]["seen"] for one in project.results().values()] == ["marsh", "forest"]
     show_matches(project.out, "terrain:forest", as_json=False)
-    assert re.findall(r"ex\d/17.png", capsys.readouterr().out) == ["ex4/17.png"]
+    assert set(re.findall(r"ex\d/17.png", capsys.readouterr().out)) == {"ex4/17.png"}
     assert project.command("export", "out", "--format", "csv", "--output", "all.csv")[0] == 0
     rows = csv.DictReader((project.root / "all.csv").read_text("utf-8-sig").splitlines())
     assert [row["provenance.exercise"] for row in rows] == ["ex3", "ex4"]

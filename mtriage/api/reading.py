@@ -76,7 +76,8 @@ class Session:
     def executor(self, chain: Chain) -> InProcess:
         """Chains share their loaded models if their steps have the same options, code and weights."""
         key = tuple(step.signature for step in chain.steps)
-        self.executors[key] = self.executors.pop(key, None) or InProcess(chain.steps, debug=False)
+        is_loaded = key in self.executors
+        self.executors[key] = self.executors.pop(key) if is_loaded else InProcess(chain.steps, debug=False)
         if len(self.executors) > MOST_CHAINS:
             del self.executors[next(iter(self.executors))]
         return self.executors[key]
