@@ -2,82 +2,136 @@
 
 import re
 import string
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from mtriage.media import boxes
 from mtriage.media.boxes import Floats
+from mtriage.media.segments import Indices
 from mtriage.pack.catalogue import Units
-from mtriage.pack.cutouts import Axes
-from mtriage.pack.page import SheetMark, components
+from mtriage.pack.cutouts import Axes, Places, corners
+from mtriage.pack.page import Page, SheetMark, components
+from mtriage.pack.stacking import sigmoid
 from mtriage.pack.units import Unit
-from mtriage.pack.words import Line
+from mtriage.pack.words import Line, word_mark
 
 STRENGTHS = {"+": "reinforced", "(+)": "reinforced", "(-)": "reduced"}
-USUAL_TAGS = [*"123456ABCDE"]
-OTHER_TAGS = [*"789", *string.ascii_uppercase[5:], *map(str, range(10, 100))]
-RARITY = 0.02
-"""How much less likely beforehand each of the other tags is."""
-READ = 0.6
+LETTERS = dict.fromkeys(string.ascii_uppercase, 0.005) | dict.fromkeys("ABCD", 1) | {"E": 0.1}
+DIGITS = dict.fromkeys("789", 0.02) | dict.fromkeys("123", 1) | {"4": 0.5, "5": 0.1, "6": 0.05}
+"""How likely each designation is beforehand."""
+NUMBERS = [str(number) for number in range(10, 100)]
+LEFT, RIGHT, UPPER_RIGHT = range(3)
+REACH = 0.62
+"""In frame widths, how far writing may be from its usual place."""
+READ, CERTAIN = 0.65, 0.85
 
 
-def tag_of(line: Line) -> tuple[str, float]:
-    """The likeliest short designation, and its probability."""
-    text = line.reading.text.strip("(). ")
-    tags = list(dict.fromkeys([*USUAL_TAGS, *OTHER_TAGS, *re.findall(r"^\d{3}$", text)]))
-    odds = line.reading.likelihoods(tags, {".": "", "-": "", "I": "1", "/": "1"})
-    rest = max(0, 1 - odds.sum())
-    odds[len(USUAL_TAGS) :] *= RARITY
-    return tags[odds.argmax()], float(odds.max() / (odds.sum() + RARITY * rest))
+def lettered(echelon: str | None, units: Units) -> tuple[bool, bool]:
+    """Whether a unit's own designation is a letter, and whether its parent's is."""
+    return echelon in units.lettered, dict(pairwise(units.echelons)).get(echelon or "") in units.lettered
 
 
-def by_meaning(left: str | None, right: str | None, lettered: bool | None) -> bool:
-    """Whether the designation is on the right. `lettered` is None where the echelon is not known."""
-    if left and right and left.isalpha() != right.isalpha():
-        return right.isalpha() if lettered else right.isdigit()
-    if lettered:
-        return not left and bool(right and right.isalpha())
-    return lettered is not None and not right and bool(left and left.isalpha())
+def priors(corner: int, echelon: str | None, units: Units) -> dict[str, float]:
+    """What may stand at a corner. A unit's designation is mostly on the left, and its parent's opposite."""
+    if corner == UPPER_RIGHT:
+        return dict.fromkeys(STRENGTHS, 0.3)
+    own, parent = lettered(echelon, units)
+    usual, swapped = (own, parent) if corner == LEFT else (parent, own)
+    letters = 1 if usual else 0.4 if swapped or not echelon else 0.1
+    numbers = 0.2 if own and corner == RIGHT else 0.003
+    return (
+        {letter: odds * letters for letter, odds in LETTERS.items()}
+        | {digit: odds * (0.25 if usual else 1) for digit, odds in DIGITS.items()}
+        | dict.fromkeys(NUMBERS, numbers)
+    )
 
 
-def amplify(
-    found: list[Unit], lines: list[Line], words: dict[Line, SheetMark], sheet: Axes, units: Units
-) -> None:
-    if not found:
+def read_tag(line: Line, likely: dict[str, float]) -> tuple[str, float]:
+    """The likeliest text, and its probability."""
+    reading = line.level_reading
+    tags = likely | dict.fromkeys(re.findall(r"^\d{3}$", reading.text), 0.05)
+    likelihoods = reading.likelihoods(list(tags), {".": "", "I": "1"})
+    odds = likelihoods * list(tags.values())
+    total = odds.sum() + 0.01 * max(0, 1 - likelihoods.sum())
+    return list(tags)[odds.argmax()], float(odds.max() / total * sigmoid(reading.upright + 1.5))
+
+
+def writing_at(
+    places: Places, widths: Floats, page: Page, sheet: Axes
+) -> Iterator[tuple[int, Indices, float]]:
+    """Runs of characters, each with the place that it is nearest to and its distance in frame widths."""
+    level = sheet.from_page(page.points)
+    near = (np.abs(level[:, 2, None] - places) < 1.3 * widths).any(axis=1)
+    glyphs = page.blobs(page.free & near & (page.kinds["text"] + page.kinds["unit"] > 0.25), 0.9)
+    if not glyphs:
         return
-    left, top, right, bottom = np.array([unit.frame for unit in found]).T
+    low, high = np.array([corners(level[glyph]) for glyph in glyphs]).T
+    distances = np.abs((low + high)[:, None] / 2 - places) / widths
+    nearest = np.where(distances.min(axis=1) < 0.8 * REACH, distances.argmin(axis=1), -1)
+    across, down = (
+        np.maximum.outer(part(low), part(low)) - np.minimum.outer(part(high), part(high))
+        for part in (np.real, np.imag)
+    )
+    heights = np.maximum.outer(*[(high - low).imag] * 2) + page.pen
+    # Two neighbours' designations may stand as close as the letters of a word.
+    rivals = (nearest[:, None] != nearest) & (np.minimum.outer(nearest, nearest) >= 0)
+    for run in components(
+        len(glyphs), np.argwhere((across < 0.65 * heights) & (down < 0.15 * heights) & ~rivals)
+    ):
+        members = np.concatenate([glyphs[at] for at in run])
+        start, end = corners(level[members])
+        away = np.abs((start + end) / 2 - places) / widths
+        size = (end - start + page.pen * 1j) / widths[away.argmin()]
+        if away.min() < REACH and size.real < 0.95 and 0.1 < size.imag < 0.9:
+            yield int(away.argmin()), members, float(away.min())
+
+
+def by_meaning(left: str | None, right: str | None, echelon: str | None, units: Units) -> list[str | None]:
+    """The designation and the parent. Where just one of them is a letter, either may stand on either side."""
+    own, parent = lettered(echelon, units)
+    if own != parent:
+        tags = [tag for tag in (left, right) if tag]
+        first = next((tag for tag in tags if tag.isalpha() == own), None)
+        second = next((tag for tag in reversed(tags) if tag.isalpha() == parent), None)
+        return [first, second]
+    return [right, left] if left and right and left.isalpha() and right.isdigit() else [left, right]
+
+
+def amplify(found: list[Unit], page: Page, sheet: Axes, units: Units) -> list[SheetMark]:
+    """Fills in each unit's fields, and gives the words that say so."""
+    left, top, right, bottom = boxes.as_boxes([unit.frame for unit in found]).T
     widths = right - left
-    corners = np.array([left + 1j * bottom, right + 1j * bottom, right + 1j * top]) + np.outer(
-        [-0.15 - 0.1j, 0.15 - 0.1j, 0.2], widths
+    # A diamond leaves room under its sides.
+    pointed = np.array([unit.is_pointed for unit in found], bool)
+    aside = widths * np.where(pointed, -0.05 + 0.05j, 0.15 - 0.08j)
+    places = np.concatenate(
+        [left + 1j * bottom - aside.conj(), right + 1j * bottom + aside, right + 1j * top + widths / 5]
     )
     claims: dict[tuple[int, int], tuple[float, Line, str, float]] = {}
-    for line in (line for line in lines if len(line.reading.text) < 5):
-        distances = np.abs(corners - sheet.from_page(np.array(line.middle))) / widths
-        is_strength = line.reading.text.replace(" ", "") in STRENGTHS
-        distances[slice(2) if is_strength else 2] = np.inf
-        corner, at = map(int, np.unravel_index(distances.argmin(), distances.shape))
-        if distances.min() > 0.55 or not 0.14 < line.height / widths[at] < 0.9:
-            continue
-        text, odds = (
-            (line.reading.text.replace(" ", ""), line.reading.confidence) if is_strength else tag_of(line)
-        )
-        merit = odds * line.length**0.5 * (1 - distances.min())
+    for place, members, distance in writing_at(places, np.tile(widths, 3), page, sheet):
+        (corner, at), line = divmod(place, len(found)), Line(page, members, sheet)
+        text, odds = read_tag(line, priors(corner, found[at].mark.attributes["echelon"], units))
+        merit = odds * line.length**0.5 * (1 - distance)
         if odds > READ and merit > claims.get((at, corner), (0,))[0]:
             claims[at, corner] = merit, line, text, odds
     for at, unit in enumerate(found):
-        texts = [claims[at, corner][2] if (at, corner) in claims else None for corner in range(3)]
-        echelon = unit.mark.attributes["echelon"]
-        own, parent = (
-            texts[1::-1] if by_meaning(*texts[:2], echelon and echelon in units.lettered) else texts[:2]
+        own, parent, strength = (
+            claims[at, corner][2] if (at, corner) in claims else None for corner in range(3)
         )
+        own, parent = by_meaning(own, parent, unit.mark.attributes["echelon"], units)
         unit.mark.attributes |= {
             "designation": own,
             "parent": parent,
-            "strength": STRENGTHS.get(texts[2] or ""),
+            "strength": STRENGTHS.get(strength or ""),
         }
+    words = []
     for (at, _), (_, line, text, odds) in claims.items():
-        if word := words.get(line):
-            word.of, word.attributes["text"], word.uncertain = found[at].mark, text, odds < 0.85
+        page.free[line.members] = False
+        words.append(word_mark(line, line.level_reading, text, odds, odds))
+        words[-1].of, words[-1].uncertain = found[at].mark, odds < CERTAIN
+    return words
 
 
 def mark_tables(found: list[Unit], titles: Floats, tasks: Floats) -> None:

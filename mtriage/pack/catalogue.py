@@ -136,12 +136,6 @@ class Writing(Entry):
     """What the recogniser practises on, besides the vocabulary and the prefixes."""
     vocabulary: list[str] = []
     """Words that are likely on any sheet, with spaces between them. Others are read too, if less readily."""
-    prefixes: dict[str, str] = {}
-    """The label of the mark that a name with this prefix stands for."""
-
-    @cached_property
-    def words(self) -> list[str]:
-        return " ".join([*self.vocabulary, *self.prefixes]).split()
 
 
 class Catalogue(Entry):
@@ -179,6 +173,15 @@ class Catalogue(Entry):
         """The glyph reader's classes."""
         letters = {letter for label in self.symbols for letter in self.look_alikes(label)}
         return sorted(letters, key=lambda letter: (len(letter), letter))
+
+    @cached_property
+    def prefixes(self) -> list[str]:
+        return list(self.briefing.prefixes) if self.briefing else []
+
+    @cached_property
+    def words(self) -> list[str]:
+        """What the recogniser expects to read."""
+        return " ".join(self.writing.vocabulary if self.writing else []).split() + self.prefixes
 
     @cached_property
     def segment_classes(self) -> list[str]:

@@ -47,14 +47,14 @@ def read_sheet(coverage: Pixels, pack: Pack, tasks: Sequence[Floats] = ()) -> li
         return []
     on_task = lying_on(page, tasks)
     page.free &= ~on_task
-    sheet = words.find_way_up(page)
+    blocks = words.find_blocks(page)
+    sheet = words.find_way_up(page, blocks)
     units = find_units(page, sheet)
     crossings = grids.find_crossings(page, sheet)
-    lines = words.find_lines(page, sheet)
+    tags = amplifiers.amplify(units, page, sheet, pack.catalogue.units)
+    lines = words.find_lines(page, blocks, sheet)
     written = words.as_marks(lines, page)
     grid = grids.grid_marks(page, sheet, crossings, written, lines)
-    unclaimed = [line for line in lines if line not in written or not written[line].of]
-    amplifiers.amplify(units, unclaimed, written, sheet, pack.catalogue.units)
     titles = [
         line.middle
         for line in lines
@@ -65,7 +65,7 @@ def read_sheet(coverage: Pixels, pack: Pack, tasks: Sequence[Floats] = ()) -> li
         *(as_xy(sheet.from_page(np.array(one, complex))) for one in (titles, page.points[on_task].ravel())),
     )
     mark_heading(list(written.values()), page, sheet)
-    marks = [*(unit.mark for unit in units), *written.values(), *grid, *find_measures(page)]
+    marks = [*(unit.mark for unit in units), *written.values(), *tags, *grid, *find_measures(page)]
     for mark in marks:
         mark.rescale(1 / page.scale)
     return marks

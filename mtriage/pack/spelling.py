@@ -15,8 +15,8 @@ DIGIT = "%"
 """The model knows where digits go, and prefers none of them."""
 WEIGHT, BONUS = 0.6, 1.3
 """The power of the model's probabilities, and a reward for each character that makes up for their cost."""
-BEAM, FAINTEST = 12, 0.002
-UNSEEN_SPACE = 0.03
+BEAM, FAINTEST = 8, 0.002
+UNSEEN_SPACE = 0.06
 """Writers often leave no gap between words."""
 AS_DIGIT = str.maketrans("0123456789", DIGIT * 10)
 
@@ -62,7 +62,10 @@ class Spelling:
         for column in reading.columns:
             odds = {reading.characters[at]: float(column[at]) for at in np.flatnonzero(column > FAINTEST)}
             blank = odds.pop("", 0)
-            odds[" "] = odds.get(" ", 0) + UNSEEN_SPACE * blank
+            if not odds and not any(inked for _, inked in beams.values()):
+                continue
+            odds[" "] = odds.get(" ", 0) + UNSEEN_SPACE * blank * bool(odds)
+            odds = {character: chance for character, chance in odds.items() if chance}
             grown: dict[str, list[float]] = defaultdict(lambda: [0, 0])
             for text, (paused, inked) in beams.items():
                 grown[text][0] += (paused + inked) * blank
@@ -74,7 +77,11 @@ class Spelling:
                         grown[text + character][1] += start * chance * self.factor(text, character)
             best = sorted(grown, key=lambda text: -sum(grown[text]))[:BEAM]
             total = sum(grown[best[0]]) + 1e-30
-            beams = {text: [part / total for part in grown[text]] for text in best}
+            beams = {
+                text: [part / total for part in grown[text]]
+                for text in best
+                if sum(grown[text]) >= FAINTEST * total or text == best[0]
+            }
         ended = Counter[str]()
         for text, parts in beams.items():
             ended[text.strip()] += sum(parts) * (self.factor(text, " ") if text[-1:].strip() else 1)

@@ -1,6 +1,5 @@
 """Finds unit frames, reads them, and gives each the writing at its corners."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +18,6 @@ SIZES_IN_PENS = 5, 120
 MOST_CANDIDATES = 400
 PRESENT, CERTAIN, READ = 0.5, 0.8, 0.5
 """The least score of a unit and of a certain one, and the least probability of a field that is given."""
-TAG = re.compile(r"\(?([A-Z]|\d{1,3})[.)]?")
-STRENGTHS = {"+": "reinforced", "-": "reduced"}
 
 
 def look(page: Page, sheet: Axes, frames: Floats, mirrored: bool = False) -> dict[str, Floats]:
@@ -84,6 +81,8 @@ class Unit:
     mark: SheetMark
     frame: Floats
     """In the sheet's axes."""
+    is_pointed: bool
+    """Whether its frame leaves the corners of that box empty."""
 
 
 def find_units(page: Page, sheet: Axes) -> list[Unit]:
@@ -113,23 +112,16 @@ def find_units(page: Page, sheet: Axes) -> list[Unit]:
         above = boxes.as_boxes([left, top - 0.4 * (right - left), right, top + page.pen])
         own = inside[at] | (within(level[:, 2], above)[0] & (page.kinds["unit"] > 0.3))
         # A designation may touch the frame, or stand in the corner of a diamond's box.
-        own &= page.kinds["text"] < 0.6
+        offsets = np.abs(as_xy(level[:, 2]) - boxes.centres(frames[at])) / boxes.sizes(frames[at])
+        own &= (page.kinds["text"] < 0.6) | (offsets.sum(axis=1) < 0.55)
         page.free &= ~own
         outline = sheet.to_page(
             np.array([left, right, right, left]) + 1j * np.array([top, top, bottom, bottom])
         )
         uncertain = bool(scores[at] < CERTAIN or not sure)
         mark = SheetMark("unit", label, float(scores[at]), page.points[own], attributes, uncertain, outline)
-        found.append(Unit(mark, frames[at]))
-    # What is left of the unit strokes beside a frame is its designation.
-    for unit in found:
-        left, top, right, bottom = unit.frame
-        reach = 0.55 * (right - left)
-        sides = boxes.as_boxes([left - reach, (2 * top + bottom) / 3, right + reach, bottom + reach / 2])
-        if not unit.mark.attributes["stacked"]:
-            near = within(level[:, 2], sides)[0] & page.free
-            page.kinds["text"][near] += page.kinds["unit"][near]
-            page.kinds["unit"][near] = 0
+        shape = units.frames.get(str(attributes["side"]))
+        found.append(Unit(mark, frames[at], bool(shape and shape.inner < 1)))
     return found
 
 

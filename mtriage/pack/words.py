@@ -4,6 +4,7 @@ import cmath
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -21,6 +22,8 @@ MOST_BLOCKS = 600
 """A crowded overlay has 150. Of a page with more than this, only the largest are read."""
 VOTERS, AS_SCANNED = 10, 2.5
 """How many blocks say which way up a sheet is, and the log odds that it needs no turning."""
+SPECK = 2.5
+"""Ink that is no longer than this many pen widths is read only as a part of a line."""
 LEGIBLE, CERTAIN = 0.12, 0.75
 SCALE = re.compile(r"1[:.](\d{1,3}000)$")
 
@@ -52,12 +55,16 @@ class Line:
         return recognise(self.cutout, self.sheet.turned(along / self.sheet.right), self.page.pack)
 
     @cached_property
+    def level_reading(self) -> Reading:
+        return self.read_along(self.sheet.right)
+
+    @cached_property
     def reading(self) -> Reading:
         """The best of the ways that it may run. Most writing is level, and hardly any is upside down."""
         along, elongation = self.long_axis
         along *= 1 if (along / self.sheet.right).real > 0 else -1
         tilt = abs(cmath.phase(along / self.sheet.right))
-        level = self.read_along(self.sheet.right)
+        level = self.level_reading
         if elongation < 1.3 or tilt * elongation < 0.15 or (level.quality > 0.9 and elongation < 3):
             return level
         ways = [along, -along] if tilt > 0.8 else [along]
@@ -83,15 +90,18 @@ class Line:
         return Line(self.page, members, self.sheet)
 
 
-def find_blocks(page: Page, sheet: Axes) -> list[Line]:
+def find_blocks(page: Page) -> list[Indices]:
     """Groups of writing, the largest first."""
     groups = page.groups(page.free & (page.kinds["text"] > LIKELY), (LINKED,))
-    return sorted((Line(page, group, sheet) for group in groups), key=lambda line: -line.length)[:MOST_BLOCKS]
+    return sorted(groups, key=lambda group: -page.lengths[group].sum())[:MOST_BLOCKS]
 
 
-def find_way_up(page: Page) -> Axes:
+def find_way_up(page: Page, groups: list[Indices]) -> Axes:
     """The way that most of the writing runs, on a sheet that may be turned or face down."""
-    blocks = [block for block in find_blocks(page, Axes()) if block.long_axis[1] > 1.25][:VOTERS]
+    lines = (Line(page, group, Axes()) for group in groups)
+    blocks = list(islice((line for line in lines if line.long_axis[1] > 1.25), VOTERS))
+    if len(blocks) > 3 and all(block.level_reading.upright > 2.5 for block in blocks[-4:]):
+        return Axes()
     votes = [
         (along, hand, np.clip(reading.upright, 0, 4) * min(len(reading.text), 6) / 4)
         for block in blocks
@@ -133,16 +143,16 @@ def split_rows(block: Line, axes: Axes) -> list[Line]:
 
 
 def worth(lines: list[Line]) -> float:
-    return sum(line.length * line.reading.quality for line in lines)
+    return sum(line.length * line.reading.quality for line in lines if line.length > SPECK)
 
 
 def rows_of(block: Line) -> list[Line]:
     """A block as it reads best: whole, or in rows."""
     along, choices = block.long_axis[0] / block.sheet.right, [[block]]
     for axes in [block.sheet] + [block.sheet.turned(along)] * (abs(along.imag) > 0.1):
-        if block.reading.quality < 0.85 and (halves := split_rows(block, axes)):
+        if (halves := split_rows(block, axes)) and block.reading.quality < 0.85:
             choices.append([row for half in halves for row in rows_of(half)])
-    return max(choices, key=worth)
+    return max(choices, key=worth) if len(choices) > 1 else [block]
 
 
 def continues(line: Line, other: Line) -> bool:
@@ -159,7 +169,7 @@ def continues(line: Line, other: Line) -> bool:
 def joined(lines: list[Line]) -> list[Line]:
     """Pieces of one line are put together, unless they then read worse."""
     waiting, done = sorted(lines, key=lambda line: line.length), []
-    while waiting:
+    while waiting and waiting[-1].length > SPECK:
         line = waiting.pop()
         reach = (line.long_axis[1] + 3) * line.height
         for other in sorted(waiting, key=lambda other: abs(other.middle - line.middle)):
@@ -193,50 +203,49 @@ def completed(line: Line) -> Line:
     return fuller
 
 
-def find_lines(page: Page, sheet: Axes) -> list[Line]:
-    lines = joined([row for block in find_blocks(page, sheet) for row in rows_of(block)])
-    lines = [line for line in lines if line.length > 2.5]
+def find_lines(page: Page, groups: list[Indices], sheet: Axes) -> list[Line]:
+    blocks = [Line(page, group[page.free[group]], sheet) for group in groups if page.free[group].any()]
+    lines = joined([row for block in blocks for row in rows_of(block)])
     for line in lines:
         page.free[line.members] = False
     return [completed(line) for line in lines]
 
 
+def word_mark(line: Line, reading: Reading, text: str, confidence: float, score: float) -> SheetMark:
+    """`confidence` is the probability that the text is exact, and `score` that it is writing at all."""
+    legible, strokes = confidence > LEGIBLE, line.page.points[line.members]
+    scale = SCALE.search(text.replace(" ", "")) if legible else None
+    evidence: dict[str, object] = {"confidence": round(confidence, 2), "mirrored": line.sheet.is_mirrored}
+    if len(text) < 5 and (odds := reading.two_digits).max() > 0.001:
+        best = (at for at in np.argsort(-odds)[:8] if odds[at] > 1e-4)
+        evidence["readings"] = [[NUMBERS[at], round(float(odds[at]), 4)] for at in best]
+    return SheetMark(
+        "text",
+        "scale" if scale else "text",
+        score,
+        strokes,
+        {"text": text if legible else None, "scale": int(scale[1]) if scale else None},
+        uncertain=confidence < CERTAIN,
+        frame=np.add(corners(strokes), np.array([-1, 1]) * (0.5 + 0.5j) * line.page.pen),
+        up=-reading.axes.down,
+        evidence=evidence,
+    )
+
+
 def as_marks(lines: list[Line], page: Page) -> dict[Line, SheetMark]:
     """A mark for each line that is writing. The ink of the others is set free."""
-    assert page.pack.catalogue.writing
-    script, marks = page.pack.catalogue.writing, {}
     sure = " ".join(line.reading.text for line in lines if line.reading.confidence > CERTAIN)
-    spelling = Spelling(script.words, sure.split())
+    spelling, marks = Spelling(page.pack.catalogue.words, sure.split()), {}
     for line in lines:
-        reading, share = line.reading, page.share("text", line.members)
-        score = share**0.5 * max(reading.quality, 0.5 * (line.length > 25)) ** 0.5
+        reading = line.reading
+        score = (page.share("text", line.members) * max(reading.quality, 0.5 * (line.length > 25))) ** 0.5
         if score < 0.45:
             page.free[line.members] = True
             continue
         text, confidence = spelling.decode(reading)
         # A text may be the best by far, and still fit the ink badly.
-        confidence *= float(reading.likelihoods([text])[0]) ** 0.12
-        confidence *= min(1, 1.2 * float(sigmoid(reading.upright)))
-        scale = SCALE.search(text.replace(" ", "")) if confidence > LEGIBLE else None
-        attributes = {
-            "text": text if confidence > LEGIBLE else None,
-            "scale": int(scale[1]) if scale else None,
-        }
-        evidence: dict[str, object] = {"confidence": round(confidence, 2), "mirrored": line.sheet.is_mirrored}
-        if len(text) < 5 and (odds := reading.two_digits).max() > 0.001:
-            best = (at for at in np.argsort(-odds)[:8] if odds[at] > 1e-4)
-            evidence["readings"] = [[NUMBERS[at], round(float(odds[at]), 4)] for at in best]
-        label, strokes = "scale" if scale else "text", page.points[line.members]
-        frame = np.add(corners(strokes), np.array([-1, 1]) * (0.5 + 0.5j) * page.pen)
-        marks[line] = SheetMark(
-            "text",
-            label,
-            score,
-            strokes,
-            attributes,
-            confidence < CERTAIN,
-            frame,
-            up=-reading.axes.down,
-            evidence=evidence,
+        confidence *= float(reading.likelihoods([text])[0]) ** 0.12 * min(
+            1, 1.2 * float(sigmoid(reading.upright))
         )
+        marks[line] = word_mark(line, reading, text, confidence * bool(text), score)
     return marks

@@ -93,6 +93,7 @@ def distorted(word: Word, axes: Axes, random: Random) -> Pixels:
 class WordExamples:
     """Each example is a batch."""
 
+    catalogue: Catalogue
     script: Writing
     lettering: Lettering
     real: list[Word]
@@ -111,12 +112,11 @@ class WordExamples:
         for file in sorted(recipe.fonts.glob("*.[ot]tf")) if recipe.fonts else []:
             for character, strokes in font_letters(file, script.alphabet):
                 lettering.printed[character].append(strokes)
-        return cls(script, lettering, real, [word for word in words if not word.text])
+        return cls(catalogue, script, lettering, real, [word for word in words if not word.text])
 
     def invented(self, random: Random) -> Word:
-        script = self.script
-        prefix = f"{random.choice(list(script.prefixes))} " if script.prefixes else ""
-        known, other = random.choices(script.words or ["?"], k=2)
+        script, prefix = self.script, f"{random.choice(self.catalogue.prefixes or [''])} "
+        known, other = random.choices(self.catalogue.words or ["?"], k=2)
         blend = known[: random.randint(1, 4)] + other[-random.randint(2, 4) :]
         names = [
             f"{name}|{name}|{prefix}{name}|{name} %|{name}%" for name in (known, known, blend, blend, blend)

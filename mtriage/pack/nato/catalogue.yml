@@ -695,26 +695,6 @@ writing:
       LAAMA LAHING LRP MAN MANÖÖVRISKEEM MECH MKP MLR MOB MPPA MTLB MÄRKUS OKA OMADE ORG OSLO PUGUJÄRV RADOON SKEEM
       SPLITS TANK TANKS TARTU TIMMI TIMMY TTS TUHKUR UDRAS UHTJÄRV UNITS VADIM VALENTIN VALERI VIITED VLAD VOVA VÕRU
       WPN
-  prefixes:
-    OBJ: objective
-    AA: assembly_area
-    FUP: assembly_area
-    BP: battle_position
-    EA: engagement_area
-    KZ: engagement_area
-    NAI: named_area_of_interest
-    TAI: target_area_of_interest
-    PL: phase_line
-    RL: phase_line
-    FCL: phase_line
-    LD: line_of_departure
-    LOA: limit_of_advance
-    AXIS: axis
-    ROUTE: route
-    MSR: route
-    TRP: target
-    CP: checkpoint
-    OP: observation_post
 
 clutter:
   post:
