@@ -7,7 +7,9 @@ from pydantic import Field
 
 from mtriage import Analyser, Element, Findings, InputError, Options, Sentence, hookimpl
 from mtriage.media import decode, faint, ink, perspective
+from mtriage.media.boxes import Matrix
 from mtriage.media.ink import Pixels
+from mtriage.model.ground import corners
 
 NOISES_IN_AN_EDGE = 3
 
@@ -39,6 +41,12 @@ def is_back_of_a_neighbour(element: Element) -> bool:
     return False
 
 
+def to_image(element: Element) -> Matrix:
+    """From the source's pixels to those of `element.image`."""
+    whole = np.array(corners((0, 0, element.width, element.height)), np.float32)
+    return np.asarray(cv2.getPerspectiveTransform(whole, element.strokes_to_image([whole])[0]))
+
+
 class ThresholdOptions(Options):
     method: Literal["auto", "otsu", "adaptive", "fixed"] = "auto"
     """`auto` compares each pixel with the paper around it, in every colour. The others work on grey."""
@@ -64,14 +72,15 @@ class Threshold(Analyser):
     def analyse(self, element: Element) -> Findings:
         flat = perspective.flatten(element.image) if self.options.flatten else None
         picture, transform = flat or (element.image, None)
+        data = {} if transform is None else {"flattening": transform @ to_image(element)}
         picture = diffuse(picture, self.options.denoise) if self.options.denoise else picture
         if self.options.method != "auto":
-            return Findings(image=self.by_grey(picture), transform=transform)
+            return Findings(image=self.by_grey(picture), transform=transform, data=data)
         found = ink.examine(picture)
         if found.pale and is_back_of_a_neighbour(element):
             found = ink.Separation(np.full_like(found.ink, 255), ink.SHOW_THROUGH)
         summary = [Sentence(text=found.left_out)] if found.left_out else []
-        return Findings(image=found.checked(), transform=transform, summary=summary)
+        return Findings(image=found.checked(), transform=transform, summary=summary, data=data)
 
     def by_grey(self, picture: Pixels) -> Pixels:
         options = self.options

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple, Self
 
 from mtriage.model.placement import Placement
-from mtriage.model.results import PlacementRecord
+from mtriage.model.results import PlacementRecord, Result, all_marks
 
 Point = tuple[float, float]
 SQUARE_METRES = 100_000
@@ -67,3 +67,35 @@ class Ground(NamedTuple):
 
     def length(self, line: Sequence[Sequence[float]]) -> float:
         return sum(self.distance(start, end) for start, end in pairwise(line))
+
+
+class Extent(NamedTuple):
+    """The ground that a picture's marks cover, in whole metres."""
+
+    square: str | None
+    west: int
+    south: int
+    east: int
+    north: int
+
+    @property
+    def middle(self) -> Point:
+        return (self.west + self.east) / 2, (self.south + self.north) / 2
+
+
+def corners(box: Sequence[float]) -> list[Point]:
+    """Clockwise from the top left."""
+    left, top, right, bottom = box
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]
+
+
+def middle(box: Sequence[float]) -> Point:
+    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+
+
+def extent_of(result: Result) -> Extent | None:
+    """None if it has not been placed, or has no marks."""
+    if not (ground := Ground.of(result.get("placement"))) or not (marks := all_marks(result)):
+        return None
+    easts, norths = zip(*(ground.at(at) for mark in marks for at in corners(mark["box"])), strict=True)
+    return Extent(ground.square, *map(round, (min(easts), min(norths), max(easts), max(norths))))
