@@ -1,6 +1,10 @@
-"""The PDF export: each overlay with its boxes, and its summary below."""
+"""The PDF export: a page for each overlay, with its picture above and its summary below."""
 
-from collections.abc import Iterable
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -12,82 +16,117 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import Flowable, PageBreak, Paragraph, SimpleDocTemplate
 
+from mtriage.archive.archive import Entry
+from mtriage.archive.handout_figure import Figure
 from mtriage.files import replacing
-from mtriage.model.marks import MarkRecord, attributes_of
-from mtriage.model.results import Result, all_marks, subject_of
+from mtriage.model.labels import LabelSet
+from mtriage.model.marks import DETECTION, MarkRecord, attributes_of, kind_of
+from mtriage.model.results import all_marks, subject_of
 
-MARGIN = 40
-SURE, DOUBT, CORRECTED = "#0b6bcb", "#b85c00", "#1b7f4b"
-BODY = ParagraphStyle("body", fontName="Vera", fontSize=10, leading=14, spaceAfter=5)
-TITLE = ParagraphStyle("title", BODY, fontSize=14, leading=18, spaceAfter=10)
-
-
-class Sheet(Flowable):
-    def __init__(self, preview: Path, result: Result, order: list[str]) -> None:
-        super().__init__()
-        self.preview, self.result, self.order = preview, result, order
-        self.scale = min((A4[0] - 2.4 * MARGIN) / result["width"], 0.55 * A4[1] / result["height"])
-        self.width, self.height = result["width"] * self.scale, result["height"] * self.scale
-        self.spaceAfter = 14
-
-    def draw(self) -> None:
-        canvas = self.canv
-        if self.preview.exists():
-            canvas.drawImage(str(self.preview), 0, 0, self.width, self.height)
-        canvas.setStrokeColor("#cccccc")
-        canvas.rect(0, 0, self.width, self.height)
-        canvas.setFont("Vera", 8)
-        marks = {mark["id"]: mark for mark in all_marks(self.result)}
-        for number, name in enumerate(self.order, start=1):
-            found = marks[name]
-            left, top, right, bottom = (edge * self.scale for edge in found["box"])
-            colour = CORRECTED if found.get("corrected") else DOUBT if found["uncertain"] else SURE
-            canvas.setStrokeColor(colour)
-            canvas.setFillColor(colour)
-            canvas.setDash([3, 2] if found["uncertain"] else [])
-            canvas.rect(left, self.height - bottom, right - left, bottom - top)
-            canvas.drawString(left, self.height - top + 2, str(number))
+FONT = "SourceSansPro-Regular"
+MARGIN = 44
+ROOM = A4[0] - 2 * MARGIN - 12, 0.5 * A4[1]
+LONGEST_HEADER = 90
+BODY = ParagraphStyle("body", fontName=FONT, fontSize=10.5, leading=14, spaceAfter=4)
+TITLE = ParagraphStyle("title", BODY, fontSize=15, leading=19, spaceAfter=10)
+SMALL = ParagraphStyle(
+    "small", BODY, fontSize=9, leading=11, spaceAfter=0, spaceBefore=3, textColor="#586472"
+)
 
 
-def described(mark: MarkRecord) -> str:
+@cache
+def font() -> TTFont:
+    """It has the Latin, Greek and Cyrillic alphabets."""
+    with files("font_source_sans_pro").joinpath("files", f"{FONT}.ttf").open("rb") as file:
+        pdfmetrics.registerFont(loaded := TTFont(FONT, file))
+    return loaded
+
+
+def paragraph(text: str, style: ParagraphStyle = BODY) -> Paragraph:
+    """Accents are joined to their letters. A character that the font lacks is given by its code."""
+    known = font().face.charToGlyph
+    letters = unicodedata.normalize("NFC", " ".join(text.split()))
+    return Paragraph(escape("".join(c if ord(c) in known else f"[U+{ord(c):04X}]" for c in letters)), style)
+
+
+class Handout(SimpleDocTemplate):
+    """Repeats a title at the head of each further page that its section runs on to."""
+
+    section = ""
+
+    def afterFlowable(self, flowable: Flowable) -> None:
+        if isinstance(flowable, PageBreak):
+            self.section = ""
+        elif isinstance(flowable, Paragraph) and flowable.style is TITLE:
+            self.section = flowable.getPlainText()
+
+    def beforePage(self) -> None:
+        if name := self.section:
+            name = name if len(name) <= LONGEST_HEADER else f"…{name[-LONGEST_HEADER:]}"
+            header = paragraph(f"{name} (continued)", SMALL)
+            header.wrapOn(self.canv, ROOM[0], MARGIN)
+            header.drawOn(self.canv, MARGIN + 6, A4[1] - MARGIN + 2)
+
+
+def described(mark: MarkRecord, labels: LabelSet) -> str:
     """For a mark that no sentence speaks of: its label, and its attributes that are text."""
-    texts = [f"{name} {value}" for name, value in attributes_of(mark).items() if isinstance(value, str)]
-    return ", ".join([mark["label"], *texts])
+    links = labels.links_of(mark)
+    texts = [
+        value if name == mark["label"] else f"{name} {value}"
+        for name, value in attributes_of(mark).items()
+        if isinstance(value, str) and name not in links
+    ]
+    label = [] if mark["label"] in attributes_of(mark) and texts else [mark["label"].replace("_", " ")]
+    return ", ".join([*label, *texts]) + "?" * mark["uncertain"]
 
 
-def write_handout(path: Path, folder: Path, results: Iterable[Result]) -> None:
-    rl_config.useA85 = 0  # Previews go in as they are, which is far quicker than as text.
-    pdfmetrics.registerFont(font := TTFont("Vera", "Vera.ttf"))
+def glossary(marks: list[MarkRecord], labels: LabelSet) -> Iterator[Paragraph]:
+    meanings = {}
+    for mark in marks:
+        declared = labels.kind(kind_of(mark)).labels.get(mark["label"])
+        if meaning := mark.get("meaning") or (declared and declared.meaning):
+            meanings[mark["label"].replace("_", " ").capitalize()] = meaning
+    return (paragraph(f"{label}: {meaning}.", SMALL) for label, meaning in sorted(meanings.items()))
 
-    def paragraph(text: str, style: ParagraphStyle = BODY) -> Paragraph:
-        """A character that the font lacks is given by its code, and not as an empty box."""
-        shown = "".join(c if ord(c) in font.face.charToGlyph else f"[U+{ord(c):04X}]" for c in text)
-        return Paragraph(escape(shown), style)
 
-    story: list[Any] = []
+def section(entry: Entry, folder: Path, labels: LabelSet) -> Iterator[Flowable]:
+    """Each sentence's subject has a number. So has any other detection, or any mark without a summary."""
+    result = entry.result
+    marks, summary = {mark["id"]: mark for mark in all_marks(result)}, result.get("summary", [])
+    mentioned = {name for sentence in summary for name in sentence.get("marks", ())}
+    lines = [(subject_of(sentence), sentence["text"]) for sentence in summary]
+    rest = defaultdict(list)
+    for name, mark in marks.items():
+        if name not in mentioned and (kind_of(mark) == DETECTION or not summary):
+            lines.append((name, described(mark, labels)))
+        elif name not in mentioned:
+            rest[labels.kind(kind_of(mark)).noun or kind_of(mark)].append(described(mark, labels))
+    numbers = {name: at for at, name in enumerate(dict.fromkeys(name for name, _ in lines if name), start=1)}
+    numbered = [marks[name] for name in numbers]
+    yield paragraph(result["id"], TITLE)
+    if "note" in result:
+        yield paragraph(f"Note: {result['note']}")
+    if "preview" in result:
+        shown = [mark for name, mark in marks.items() if name in mentioned or name in numbers]
+        yield Figure(entry, folder / result["preview"], numbered, shown, ROOM, FONT)
+    yield from (paragraph(f"{numbers[name]}. {text}" if name else text) for name, text in lines)
+    yield from glossary(numbered, labels)
+    for noun, texts in rest.items():
+        tally = (text + f" ({count})" * (count > 1) for text, count in Counter(texts).items())
+        yield paragraph(f"Other marks of the kind {noun}: {'; '.join(tally)}.", SMALL)
+    yield PageBreak()
+
+
+def write_handout(path: Path, folder: Path, entries: Iterable[Entry], labels: LabelSet) -> None:
+    rl_config.useA85 = 0  # Pictures go in as they are, which is far quicker than as text.
+    story: list[Flowable] = []
     unread = []
-    for result in results:
-        if result["status"] != "ok":
+    for entry in entries:
+        if (result := entry.result)["status"] == "ok":
+            story += section(entry, folder, labels)
+        else:
             unread.append(paragraph(f"{result['id']} ({result['status']}): {result['reason']}"))
-            continue
-        summary = result.get("summary", [])
-        said: dict[str, str] = {}
-        for sentence in summary:
-            if subject := subject_of(sentence):
-                said[subject] = f"{said.get(subject, '')} {sentence['text']}".lstrip()
-        mentioned = {name for sentence in summary for name in sentence.get("marks", ())}
-        said |= {mark["id"]: described(mark) for mark in all_marks(result) if mark["id"] not in mentioned}
-        story.append(paragraph(result["id"], TITLE))
-        story += [paragraph(f"Note: {result['note']}")] if "note" in result else []
-        story += [Sheet(folder / result["preview"], result, list(said))] if "preview" in result else []
-        story += [paragraph(sentence["text"]) for sentence in summary if not subject_of(sentence)]
-        story += [
-            *(paragraph(f"{number}. {text}") for number, text in enumerate(said.values(), start=1)),
-            PageBreak(),
-        ]
     story += [paragraph("Not read", TITLE), *unread] if unread else []
     margins: Any = {f"{side}Margin": MARGIN for side in ("left", "right", "top", "bottom")}
     with replacing(path) as file:
-        SimpleDocTemplate(file, pagesize=A4, title=folder.name, **margins).build(
-            story or [paragraph("No overlays.")]
-        )
+        Handout(file, pagesize=A4, title=folder.name, **margins).build(story or [paragraph("No overlays.")])
