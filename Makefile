@@ -14,7 +14,7 @@ demo: .venv/base
 	$(BIN)/mtriage run demo/config.yml
 
 test: .venv/dev
-	sh .ci/programs tesseract chromium strace
+	sh .ci/programs tesseract chromium strace ogrinfo
 	.ci/with-docker $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-windows: .venv/dev

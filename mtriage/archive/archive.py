@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -29,6 +29,8 @@ if TYPE_CHECKING:  # Plugins load numpy and OpenCV, which would double the time 
 
     from mtriage.plugins.base import Analyser
 
+KEYS = "path, content, id, file, position"
+
 
 class Entry(NamedTuple):
     result: Result
@@ -47,6 +49,8 @@ class Archive:
             raise SetupError(f"{folder} holds no results; name the `folder` of a config that has been run")
         self.folder, self.cache, self.corrections = folder, Cache(folder), Corrections(folder)
         self.memo = Revised(folder)
+        self.selection: Container[str] | None = None
+        """If it is set, the archive seems to hold only the results with these ids."""
         if analysers is not None:
             self.analysers = analysers
 
@@ -113,10 +117,21 @@ class Archive:
     def column(self, name: str) -> Iterator[tuple[Any, bytes]]:
         """Each result in one of its Forms, with corrections; and the stored path of its file."""
         corrections = self.corrections.newest()
-        for value, path, content, file, position in self.cache.rows(f"{name}, path, content, file, position"):
+        for value, path, content, own, file, position in self.cache.rows(f"{name}, {KEYS}"):
+            if self.selection is not None and own not in self.selection:
+                continue
             if content in corrections and (row := self.cache.row(file, position, STORED)):
                 value = getattr(self.forms(row, corrections[content][1]), name)
             yield value, path
+
+    def pictures(self, names: Iterable[str]) -> list[Result]:
+        """Some that were read, by their ids. Raises NoSuchElement."""
+        corrections, results = self.corrections.newest(), []
+        for row in map(self.cache.picture_row, names):
+            result: Result = from_json(row[0])
+            correction = corrections.get(result["content"])
+            results.append(from_json(self.forms(row, correction[1]).result) if correction else result)
+        return results
 
     def entries(self) -> Iterator[Entry]:
         for line, path in self.column("result"):

@@ -21,6 +21,7 @@ class Match(TypedDict):
     path: str
     tasks: dict[str, float]
     corrected: bool
+    ground: NotRequired[dict[str, Any]]
     score: float
 
 

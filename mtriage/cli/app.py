@@ -128,16 +128,45 @@ def search(
 
 
 @app.command()
+def similar(
+    folder: Path,
+    name: Annotated[str, Argument(metavar="ID", help="An overlay, as search names it.")],
+    as_json: Annotated[bool, Option("--json", help="Print the overlays as JSON.")] = False,
+) -> None:
+    """List the other overlays, most alike first: by ground, tasks, units and names."""
+    from mtriage.cli.answers import show_similar
+
+    show_similar(folder, name, as_json)
+
+
+@app.command()
+def compare(
+    folder: Path,
+    query: Annotated[list[str], Argument(help="Which overlays, as for search.")],
+    against: Annotated[str | None, Option(metavar="ID", help="The model answer.")] = None,
+    output: Annotated[
+        Path | None, Option(help="The page. By default, comparison.html in the folder.")
+    ] = None,
+    csv: Annotated[Path | None, Option(help="Also write the table to this new file.")] = None,
+) -> None:
+    """Write a page that sets overlays beside each other, in a table and on a common grid."""
+    from mtriage.cli.answers import compare_answers
+
+    compare_answers(folder, " ".join(query), against, output, csv)
+
+
+@app.command()
 def export(
     folder: Path,
-    kind: Annotated[Literal["pdf", "csv", DatasetFormat], Option("--format")],
-    output: Annotated[Path, Option(help="A new file for pdf and csv, and a new folder for the others.")],
+    kind: Annotated[Literal["pdf", "csv", "geojson", "kmz", DatasetFormat], Option("--format")],
+    output: Annotated[Path, Option(help="A new file, or for a data set a new folder.")],
     complete: Annotated[bool, Option("--complete", help="Only overlays that are marked complete.")] = False,
+    query: Annotated[str | None, Option(help="Only the overlays that this search finds.")] = None,
 ) -> None:
     """Write the results, with their corrections, in another format."""
     from mtriage.cli.browsing import export_archive
 
-    raise typer.Exit(export_archive(folder, kind, output, complete))
+    raise typer.Exit(export_archive(folder, kind, output, complete, query))
 
 
 @app.command()

@@ -1,23 +1,28 @@
 """What `mtriage search` and `mtriage export` do and show."""
 
 import json
-from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 from mtriage.archive.archive import Archive
+from mtriage.archive.search import Match, search
 from mtriage.cli.console import counted, say, table, warn
 from mtriage.errors import SetupError
-from mtriage.model.results import Result
+
+AS_FILES = "csv", "pdf", "geojson", "kmz"
+
+
+def matches_of(archive: Archive, query: str) -> list[Match]:
+    matches, notes = search(archive, query)
+    for note in notes:
+        warn(f"Note: {note}")
+    return matches
 
 
 def show_matches(folder: Path, query: str, as_json: bool) -> None:
-    from mtriage.archive.search import search
-
     with closing(Archive(folder)) as archive:
-        matches, notes = search(archive, query)
-    for note in notes:
-        warn(f"Note: {note}")
+        matches = matches_of(archive, query)
     if as_json:
         print(json.dumps(matches, default=str))
         return
@@ -35,25 +40,55 @@ def show_matches(folder: Path, query: str, as_json: bool) -> None:
     say(f"{len(matches):,} found")
 
 
-def export_archive(folder: Path, kind: str, output: Path, only_complete: bool) -> int:
+def select(archive: Archive, query: str | None, only_complete: bool) -> None:
+    if query is not None:
+        archive.selection = {match["id"] for match in matches_of(archive, query)}
+        if not archive.selection:
+            raise SetupError(f"no overlay in {archive.folder} matches {query}")
+    if only_complete:
+        archive.selection = {result["id"] for result in archive.results() if result.get("complete")}
+        if not archive.selection:
+            which = f"in {archive.folder}" if query is None else "that matches"
+            raise SetupError(f"no overlay {which} is marked complete; do that in `mtriage serve`")
+
+
+def export_places(archive: Archive, kind: str, output: Path) -> list[str]:
+    """Returns what was left out, and why."""
+    from mtriage.plans.gis.features import on_the_earth
+    from mtriage.plans.gis.geojson import write_geojson
+    from mtriage.plans.gis.kmz import write_kmz
+
+    problems: list[str] = []
+    overlays = on_the_earth(archive.entries(), problems)
+    if (first := next(overlays, None)) is None:
+        for problem in problems:
+            warn(f"Left out: {problem}")
+        raise SetupError("no overlay is placed in a known square, so there is nothing to write")
+    if kind == "kmz":
+        write_kmz(output, chain([first], overlays), archive.labels, problems)
+    else:
+        write_geojson(output, chain([first], overlays), archive.labels)
+    return problems
+
+
+def export_archive(
+    folder: Path, kind: str, output: Path, only_complete: bool, query: str | None = None
+) -> int:
     with closing(Archive(folder)) as archive:
-
-        def results() -> Iterator[Result]:
-            return (result for result in archive.results() if result.get("complete") or not only_complete)
-
-        problems = []
-        if only_complete and next(results(), None) is None:
-            raise SetupError(f"no overlay in {folder} is marked complete; do that in `mtriage serve`")
-        if kind in ("csv", "pdf") and output.exists():
+        select(archive, query, only_complete)
+        if kind in AS_FILES and output.exists():
             raise SetupError(f"{output} exists already; name a new file")
+        problems = []
         if kind == "csv":
             from mtriage.archive.spreadsheet import write_csv
 
-            write_csv(output, results)
+            write_csv(output, archive.results)
         elif kind == "pdf":
             from mtriage.archive.handout import write_handout
 
-            write_handout(output, folder, results())
+            write_handout(output, folder, archive.entries(), archive.labels)
+        elif kind in AS_FILES:
+            problems = export_places(archive, kind, output)
         else:
             from mtriage.archive.samples import Samples
             from mtriage.datasets.writers import write_dataset

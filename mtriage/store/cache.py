@@ -258,7 +258,10 @@ class Cache:
 
     def picture(self, name: str) -> Stored:
         """A picture that was read, by its id."""
+        return self.parsed(self.picture_row(name))
+
+    def picture_row(self, name: str) -> tuple[Any, ...]:
         query = f"SELECT {STORED} FROM results WHERE id = ? AND content IS NOT NULL"
         for row in self.connection.execute(query, [name]).fetchall():
-            return self.parsed(row)
+            return tuple(row)
         raise NoSuchElement(f"there is no overlay {name}")

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from mtriage.model.ground import extent_of
 from mtriage.model.labels import LabelSet
 from mtriage.model.marks import DETECTION, MarkRecord, attributes_of, kind_of
 from mtriage.model.results import Result, all_marks
@@ -46,6 +47,8 @@ def for_search(result: Result, path: Path, labels: LabelSet) -> str:
                 texts.append(value)
     match = {key: value for key, value in result.items() if key in IN_A_MATCH}
     match |= {"path": str(path), "tasks": tasks, "corrected": "corrected" in result}
+    if extent := extent_of(result):
+        match["ground"] = extent._asdict()
     # Each text has a line of its own, so that a phrase cannot run on from one into the next.
     text = "\n".join(dict.fromkeys(" ".join(text.split()) for text in texts if isinstance(text, str)))
     return json.dumps([match, text, terms, values])

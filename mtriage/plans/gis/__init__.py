@@ -1,0 +1,1 @@
+"""Placed overlays as GeoJSON and KMZ."""

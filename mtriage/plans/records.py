@@ -1,0 +1,58 @@
+"""What the exports and the comparison need to know of a result's marks."""
+
+from typing import Any
+
+from mtriage.model.ground import Point, corners, middle
+from mtriage.model.marks import DETECTION, MarkRecord, ids_in, kind_of
+from mtriage.model.results import Result, all_marks
+
+WRITING = "text", "grid"
+"""The kinds that tell of the sheet, and stand for nothing on the ground."""
+
+
+def attribute(mark: MarkRecord, name: str) -> Any:
+    return mark.get(name)
+
+
+def on_the_ground(result: Result) -> list[MarkRecord]:
+    """Its tasks, units and control measures. A unit in a table of the task organisation has no place."""
+    return [mark for mark in all_marks(result) if kind_of(mark) not in WRITING and not mark.get("table")]
+
+
+def side_of(mark: MarkRecord, result: Result) -> str | None:
+    """Its own, or else that of its units, if they agree."""
+    units = ids_in(mark.get("units"))
+    sides = {attribute(unit, "side") for unit in result.get("marks", ()) if unit["id"] in units}
+    side: str | None = attribute(mark, "side") or (sides.pop() if len(sides) == 1 else None)
+    return side
+
+
+def spaced(label: str) -> str:
+    return label.replace("_", " ")
+
+
+def type_of(mark: MarkRecord, result: Result) -> str:
+    """Such as "enemy attack", "infantry platoon" or "phase line". One's own side goes without saying."""
+    kind, side = kind_of(mark), side_of(mark, result)
+    label = None if mark["label"] == "other" and kind != DETECTION else spaced(mark["label"])
+    echelon = attribute(mark, "echelon") if kind == "unit" else None
+    return " ".join(filter(None, [side != "friendly" and side, label, echelon or (not label and kind)]))
+
+
+def title_of(mark: MarkRecord, result: Result) -> str:
+    """Its type with its name or designation, as in "objective GOLD" or "infantry platoon 2/C"."""
+    designation = attribute(mark, "designation")
+    own = designation and "/".join(filter(None, [designation, attribute(mark, "parent")]))
+    return " ".join(filter(None, [type_of(mark, result), attribute(mark, "name") or own]))
+
+
+def position_of(mark: MarkRecord) -> Point:
+    x, y = attribute(mark, "point") or middle(mark["box"])
+    return x, y
+
+
+def lines_of(mark: MarkRecord) -> list[list[Point]]:
+    """Its strokes, or else the outline of its box."""
+    strokes = [[(x, y) for x, y in stroke] for stroke in mark.get("strokes", ()) if len(stroke) > 1]
+    outline = corners(mark["box"])
+    return [*map(list, strokes)] or [[*outline, outline[0]]]
