@@ -66,6 +66,20 @@ def test_a_second_reading_is_taken_where_the_rest_agrees_with_it():
     assert miss(placed(sheet), sheet) < 5
 
 
+def test_two_numbers_that_were_read_as_one_word_each_go_to_their_line():
+    sheet = Sheet().grid([90, 91], [7, 8], ["", "", "07", "08"]).grid([96], [11])
+    sheet.add("text", "text", sheet.ring(90.5, 6.6, 0.9, 0.1, 4), text="9091")
+    assert miss(placed(sheet), sheet) < 5
+
+
+@pytest.mark.parametrize("words", [[("90", 7.3), ("07", 7.12)], [("9000 0700", 7.1)]])
+def test_numbers_that_stand_together_in_a_corner_are_its_easting_and_northing(words):
+    sheet = Sheet().grid([90, 91], [7, 8], [""] * 4).grid([96], [11])
+    for text, north in words:
+        sheet.add("text", "text", sheet.ring(90.15, north, 0.06 * len(text), 0.1, 4), text=text)
+    assert miss(placed(sheet), sheet) < 5
+
+
 def test_a_number_that_was_written_wrongly_is_outvoted():
     sheet = Sheet().grid([90, 91], [7, 8]).grid([96], [11], ["96", "17"]).grid([96], [7])
     placement, numbers = place(sheet.marks, SIZE)

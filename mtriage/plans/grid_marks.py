@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,11 +22,12 @@ MOST_POINTS = 32
 VALUES = np.arange(100)
 LOOK_ALIKES = str.maketrans("OQDILZSBG", "000112586")
 NUMBER = re.compile(r"[\d?]{1,2}")
-CORNER = re.compile(r"(\d\d)00 ?([\d?]{2})00|(\d\d)[ /-](\d\d)")
-"""An easting and a northing that are written together beside their crossing."""
+PAIR = re.compile(r"(\d\d)00 ?([\d?]{2})00|(\d\d)[ /-]?(\d\d)")
+DOUBTFUL = 0.6
+"""The chance that an uncertain word is as it was read."""
 
 # The chances that a reading is right, has one wrong digit, is out by one, or says nothing.
-RIGHT, DIGIT, SLIP, NOISE = 0.9, 0.06, 0.02, 0.02
+RIGHT, DIGIT, SLIP, NOISE = 0.92, 0.05, 0.015, 0.015
 SHARE_A_DIGIT = (VALUES[:, None] // 10 == VALUES // 10) ^ (VALUES[:, None] % 10 == VALUES % 10)
 NEIGHBOURS = np.isin((VALUES[:, None] - VALUES) % 100, (1, 99))
 MISTAKES = RIGHT * np.eye(100) + DIGIT * SHARE_A_DIGIT / 18 + SLIP * NEIGHBOURS / 2 + NOISE / 100
@@ -77,7 +79,7 @@ def chances_of(text: str) -> Array:
     if not NUMBER.fullmatch(text) or not text.strip("?"):
         return np.zeros(100)
     if len(text) == 1:
-        return 0.3 * chances_of(f"0{text}") + 0.2 * chances_of(f"?{text}") + 0.2 * chances_of(f"{text}?")
+        return 0.15 * (chances_of(f"0{text}") + chances_of(f"?{text}") + chances_of(f"{text}?"))
     tens, units = (np.ones(10) / 10 if digit == "?" else np.eye(10)[int(digit)] for digit in text)
     return np.outer(tens, units).ravel()
 
@@ -91,7 +93,7 @@ def odds_of(chances: Array, is_given: bool) -> Array:
 def readings_of(word: Detection) -> Array:
     """The chance of each value. The rest is the chance that the word is no number, or was not read."""
     readings = [] if word.corrected else word.evidence.get("readings", [])
-    readings = readings or [(word.get("text") or "", 0.6 if word.uncertain else 1)]
+    readings = readings or [(word.get("text") or "", DOUBTFUL if word.uncertain else 1)]
     chances = np.sum([chance * chances_of(text) for text, chance in readings], axis=0)
     return np.asarray(chances / max(chances.sum(), 1))
 
@@ -127,9 +129,23 @@ def arms_of(mark: Detection, point: Array, levelling: Matrix) -> Array:
     return np.stack([-ink.min(axis=0), ink.max(axis=0)], axis=1).clip(0)
 
 
-def line_of(centre: Array, size: float, points: Array, arms: Array) -> tuple[int, Axis] | None:
+class Word(NamedTuple):
+    """A word on the levelled sheet."""
+
+    mark: Detection
+    centre: Array
+    size: float
+    """Its length or its height, whichever is more."""
+    chances: Array
+
+    def number(self, point: int, axis: Axis) -> Number:
+        is_given = self.mark.corrected and self.chances.max() == 1
+        return Number(point, axis, odds_of(self.chances, is_given), self.mark.id, is_given)
+
+
+def line_of(word: Word, points: Array, arms: Array) -> tuple[int, Axis] | None:
     """The crossing whose line a word stands on or ends, and the coordinate that is fixed along that line."""
-    offsets = centre - points
+    offsets, size = word.centre - points, word.size
     along, beside = np.abs(offsets), np.abs(offsets[:, ::-1])
     beyond = (along - np.where(offsets < 0, arms[..., 0], arms[..., 1])).clip(0)
     fits = (beside < 1.1 * size) & (beyond < 2.5 * size) & (along > 1.3 * beside)
@@ -138,22 +154,48 @@ def line_of(centre: Array, size: float, points: Array, arms: Array) -> tuple[int
     return (int(point), "x" if direction else "y") if fits.any() else None
 
 
-def written_numbers(
-    words: list[Detection], marks: list[Detection], points: Array, levelling: Matrix
-) -> Iterator[Number]:
-    arms = np.array([arms_of(mark, point, levelling) for mark, point in zip(marks, points, strict=True)])
+def levelled(mark: Detection, levelling: Matrix) -> Word:
+    outline = moved(corners(mark.box), levelling)
+    size = float(np.linalg.norm(np.diff(outline, axis=0), axis=1).max())
+    return Word(mark, outline.mean(axis=0), size, readings_of(mark))
+
+
+def halves_of(word: Word, right: Array) -> list[Word]:
+    """The two numbers in a word that is two, such as "29 30" or "0400 1500"."""
+    if not (pair := PAIR.fullmatch(word.mark.get("text") or "")):
+        return []
+    step, doubt = right * 0.3 * word.size, DOUBTFUL if word.mark.uncertain else 1
+    return [
+        Word(word.mark, word.centre + way * step, 0.4 * word.size, doubt * chances_of(text))
+        for way, text in zip((-1, 1), filter(None, pair.groups()), strict=True)
+    ]
+
+
+def stacked(words: list[Word], up: Array) -> Iterator[list[Word]]:
+    """Each two numbers of which the first stands right above the second."""
+    for upper, lower in permutations((word for word in words if word.chances.max() > 0.5), 2):
+        step = (upper.centre - lower.centre) / max(upper.size, lower.size)
+        if 0.5 < step @ up < 1.5 and np.linalg.norm(step - step @ up * up) < 0.3:
+            yield [upper, lower]
+
+
+def written_numbers(words: list[Word], points: Array, arms: Array, writing: Array) -> Iterator[Number]:
+    """A number belongs to its line. Two that are written together by a crossing are its easting and northing."""
+    words = [w for w in words if np.linalg.norm(points - w.centre, axis=1).min() < arms.max() + 3 * w.size]
+    paired: set[str] = set()
+    for pair in (*stacked(words, writing[1]), *filter(None, (halves_of(w, writing[0]) for w in words))):
+        first, second = (line_of(word, points, arms) for word in pair)
+        distances = np.linalg.norm(points - (pair[0].centre + pair[1].centre) / 2, axis=1)
+        is_one_word = pair[0].mark is pair[1].mark
+        are_consecutive = pair[1].chances.argmax() == (pair[0].chances.argmax() + 1) % 100
+        if first and second and first[1] == second[1] and first != second and are_consecutive:
+            yield from (pair[0].number(*first), pair[1].number(*second)) if is_one_word else ()
+        elif distances.min() < 2 * pair[0].size and not are_consecutive:
+            paired.update(word.mark.id for word in pair)
+            yield from map(Word.number, pair, [int(distances.argmin())] * 2, COORDINATES)
     for word in words:
-        outline = moved(corners(word.box), levelling)
-        centre, size = outline.mean(axis=0), float(np.linalg.norm(np.diff(outline, axis=0), axis=1).max())
-        if np.linalg.norm(points - centre, axis=1).min() > arms.max() + 3 * size:
-            continue
-        if corner := CORNER.fullmatch(word.get("text") or ""):
-            nearest = int(np.linalg.norm(points - outline[:, None], axis=2).min(axis=0).argmin())
-            for axis, text in zip(COORDINATES, filter(None, corner.groups()), strict=True):
-                yield Number(nearest, axis, odds_of(chances_of(text), False), word.id, False)
-        elif (chances := readings_of(word)).sum() > 0.02 and (line := line_of(centre, size, points, arms)):
-            is_given = word.corrected and chances.max() == 1
-            yield Number(*line, odds_of(chances, is_given), word.id, is_given)
+        if word.mark.id not in paired and word.chances.sum() > 0.02 and (line := line_of(word, points, arms)):
+            yield word.number(*line)
 
 
 def stated_numbers(marks: list[Detection], only_given: bool) -> Iterator[Number]:
@@ -174,6 +216,7 @@ def writing_axes(words: list[Detection], levelling: Matrix) -> Array:
             angle, (x, y) = np.radians(word.heading), point_of(word)
             start, end = moved([(x, y), (x + 10 * np.sin(angle), y - 10 * np.cos(angle))], levelling)
             up += (end - start) / np.linalg.norm(end - start)
+    up /= np.linalg.norm(up) + 1e-9
     return np.array([np.sign(faces) * np.array([-up[1], up[0]]), up])
 
 
@@ -190,7 +233,9 @@ def grid_marks(found: list[Detection], flattening: Matrix | None) -> GridMarks:
     levelling = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) @ flat
     points = moved([point_of(mark) for mark in marks], levelling)
     words = [mark for mark in found if mark.kind == "text"]
-    written = list(written_numbers(words, marks, points, levelling))
+    writing = writing_axes(words, levelling)
+    arms = np.array([arms_of(mark, point, levelling) for mark, point in zip(marks, points, strict=True)])
+    written = list(written_numbers([levelled(word, levelling) for word in words], points, arms, writing))
     # What a reader has put on the marks came from the words, and must not count twice.
     numbers = [*written, *stated_numbers(marks, only_given=bool(written))]
-    return GridMarks(marks, points, numbers, levelling, by_lines is not None, writing_axes(words, levelling))
+    return GridMarks(marks, points, numbers, levelling, by_lines is not None, writing)

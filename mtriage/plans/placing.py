@@ -25,7 +25,7 @@ ORIENTATIONS = np.array(
     [np.diag(signs)[:, order] for order in ([0, 1], [1, 0]) for signs in product((1, -1), repeat=2)]
 )
 """Each takes a column and a row to an easting and a northing."""
-TURNED, MIRRORED = 0.03, 1e-4
+TURNED, MIRRORED = 0.005, 1e-4
 """The odds that north is not where the writing has its top, and that the sheet lies on its other face."""
 FOUND, NUMBERED, GIVEN = 2, 20, 1e12
 """The odds that a mark is a grid point: any, one with a legible number, and one that a person stands by."""
@@ -145,7 +145,7 @@ class Readings:
 
 def why_not(grid: GridMarks, readings: Readings) -> str:
     legible = [number for number in grid.numbers if number.is_legible]
-    if readings.best_errors.max() > TOLERANCE / 3 and readings.agreement(20 * TOLERANCE) > CONFIDENCE:
+    if readings.best_errors.max() > TOLERANCE / 3 and readings.agreement(20 * TOLERANCE) > 0.9:
         return "the grid marks that agree lie too close together to fix the whole sheet"
     if min(sum(n.axis in axes for n in legible) for axes in (("x", "easting"), ("y", "northing"))) < 2:
         return "too few of its grid numbers could be read"
