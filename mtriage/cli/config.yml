@@ -13,4 +13,5 @@ analyse:
   - name: yolo            # finds and names the symbols
   - name: ocr             # reads the letters that tell look-alikes apart
   - name: marks           # reads units, words, control measures and grid marks
+  - name: link            # ties tasks to their units and targets, and names to marks
   - name: plan-summary    # puts each plan into words
