@@ -22,7 +22,7 @@ def page(browser, archive, tmp_path):
 def test_a_summary_says_what_was_found_and_doubts_as_doubts(archive):
     assert [sentence["text"] for sentence in archive.results()["day1/both.png"]["summary"]] == [
         "The plan shows 1 task: guard. It may also show main attack.",
-        "Guard at the top left: protect. Its letter reads G.",
+        "Guard at the top left. Its letter reads G.",
         "Possibly main attack at the bottom right, pointing right. It could also be attack.",
     ]
     summary = (archive.out / "summary.md").read_text()
