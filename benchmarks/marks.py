@@ -153,7 +153,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         select = {"name": "local", "config": {"source": str(source)}}
         for result in mtriage.run({"folder": folder, "select": select, "analyse": chain}):
-            score_sheet(sheets[Path(result["id"]).stem], result["marks"], familiar, tally)
+            score_sheet(sheets[Path(result["id"]).stem], list(map(dict, result["marks"])), familiar, tally)
     report(tally)
 
 

@@ -1,6 +1,8 @@
 """Finds grid crosses and squares, and reads the kilometres at the ends of their lines."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from mtriage.pack.words import Line
 
 SLOPE, GAP, SHORTEST = 0.3, 9, 5
 """The greatest slope of a grid line; in pen widths, the longest break in it and its least length."""
-MOST_SEGMENTS = 1000
+MOST_SEGMENTS, MOST_RULES = 1000, 24
 READ, CERTAIN = 0.5, 0.9
 
 
@@ -63,7 +65,8 @@ def find_rules(page: Page, axes: Axes) -> list[Rule]:
         Rule(members, axes, level[members].ravel() * page.pen, page.share("grid", members))
         for members in (which[group] for group in components(len(which), np.argwhere(follows)))
     ]
-    return [rule for rule in rules if rule.length > SHORTEST * page.pen]
+    long_enough = (rule for rule in rules if rule.length > SHORTEST * page.pen)
+    return sorted(long_enough, key=lambda rule: -rule.share)[:MOST_RULES]
 
 
 def crossing(level: Rule, upright: Rule, pen: float) -> complex | None:
@@ -136,6 +139,16 @@ def count_on(first: Rule, second: Rule) -> None:
         second.odds = normalised(pair[1] * (np.roll(pair[0], 1) + 0.004))
 
 
+def adjacent(crossings: list[Crossing], sheet: Axes) -> list[tuple[Rule, Rule]]:
+    """The opposite sides of each square, with the western or the southern one first."""
+    rows: dict[Rule, list[Rule]] = defaultdict(list)
+    for one in sorted(crossings, key=lambda one: (one.point / sheet.right).real):
+        rows[one.level].append(one.upright)
+    for one in sorted(crossings, key=lambda one: -(one.point / sheet.down).real):
+        rows[one.upright].append(one.level)
+    return list(dict.fromkeys(pair for row in rows.values() for pair in pairwise(row)))
+
+
 def grid_marks(
     page: Page, sheet: Axes, crossings: list[Crossing], words: dict[Line, SheetMark], lines: list[Line]
 ) -> list[SheetMark]:
@@ -147,14 +160,7 @@ def grid_marks(
         for one in crossings
         if one.share + 0.2 * (bool(one.level.numbers) + bool(one.upright.numbers)) > 0.55
     ]
-    neighbours = {}
-    for one in crossings:
-        for other in crossings:
-            step = complex(sheet.from_page(np.array(other.point - one.point)))
-            if one.level is other.level and step.real > 0:
-                neighbours[one.upright, other.upright] = True
-            if one.upright is other.upright and step.imag < 0:
-                neighbours[one.level, other.level] = True
+    neighbours = adjacent(crossings, sheet)
     for pair in neighbours:
         count_on(*pair)
     in_squares, marks = {rule for pair in neighbours for rule in pair}, []

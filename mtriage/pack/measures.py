@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from mtriage.media.boxes import Floats
 from mtriage.media.segments import Indices, as_xy
 from mtriage.pack.catalogue import Kind
 from mtriage.pack.cutouts import corners
@@ -56,7 +57,7 @@ def end_to_end(page: Page, groups: list[Indices]) -> list[Indices]:
     return [np.concatenate([groups[at] for at in chain]) for chain in chains]
 
 
-def largest_groups(page: Page, odds: np.ndarray) -> list[Indices]:
+def largest_groups(page: Page, odds: Floats) -> list[Indices]:
     groups = page.groups(page.free & (odds > 0.45), (LINKED,))
     return sorted(groups, key=lambda group: -page.lengths[group].sum())[:MOST_MARKS]
 
@@ -77,7 +78,8 @@ def find_measures(page: Page) -> list[SheetMark]:
         add("point", group, page.share("point", group))
     for group in largest_groups(page, kinds["obstacle"]):
         add("obstacle", group, page.share("obstacle", group))
-    rings, parts = [], []
+    rings: list[Indices] = []
+    parts: list[Indices] = []
     for group in largest_groups(page, kinds["line"] + kinds["area"]):
         (rings if enclosure(page, group) > 0.9 else parts).append(group)
     for group in [*rings, *(end_to_end(page, parts) if parts else [])]:

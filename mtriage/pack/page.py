@@ -18,7 +18,7 @@ from mtriage.pack.catalogue import KINDS, Kind
 from mtriage.pack.cutouts import Places, shrunk
 from mtriage.pack.pack import Pack
 
-DOUBT = 0.3
+DOUBT = 0.15
 """The share that is kept of the belief that a segment is part of a task."""
 
 

@@ -10,7 +10,7 @@ from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
 from mtriage.media.segments import Flags, as_xy
 from mtriage.pack import amplifiers, grids, words
-from mtriage.pack.cutouts import Axes
+from mtriage.pack.cutouts import Axes, corners
 from mtriage.pack.measures import find_measures
 from mtriage.pack.pack import Pack
 from mtriage.pack.page import Page, SheetMark
@@ -26,18 +26,20 @@ def lying_on(page: Page, strokes: Sequence[Floats]) -> Flags:
     return np.asarray(mask[y, x].mean(axis=1) > 0.7)
 
 
-def mark_heading(written: list[SheetMark], page: Page, sheet: Axes) -> None:
-    """The heading is the first line of the notes in the top left corner."""
-    level = sheet.from_page(page.points[:, 2])
-    low, size = complex(level.real.min(), level.imag.min()), max(np.ptp(level.real), np.ptp(level.imag))
-    starts = {
-        word: (complex(own.real.min(), own.imag.min()) - low) / size
-        for word in written
-        if word.label == "text" and not word.of and sum(map(str.isalpha, word.attributes["text"] or "")) > 3
-        for own in [sheet.from_page(word.strokes)]
-    }
-    if corner := [word for word, start in starts.items() if start.real < 0.1 and start.imag < 0.12]:
-        min(corner, key=lambda word: starts[word].imag).label = "heading"
+def mark_heading(written: dict[words.Line, SheetMark], page: Page, sheet: Axes) -> None:
+    """The heading is the first of the notes that stand by themselves in an upper corner."""
+    (low, high), drawn = corners(sheet.from_page(page.points)), page.points[page.kinds["text"] < 0.2].ravel()
+    size = high - low
+    notes: dict[SheetMark, float] = {}
+    for line, word in written.items():
+        start, end = line.extent(sheet)
+        in_corner = min(start.real - low.real, high.real - end.real) < 0.12 * size.real
+        is_note = word.label == "text" and sum(map(str.isalpha, word.attributes["text"] or "")) > 3
+        if is_note and in_corner and start.imag < low.imag + 0.2 * size.imag:
+            gaps = np.abs(drawn - word.strokes[:, 2, None])
+            notes |= {word: start.imag} if gaps.min(initial=np.inf) > 2.5 * line.height else {}
+    if notes:
+        min(notes, key=lambda word: notes[word]).label = "heading"
 
 
 def read_sheet(coverage: Pixels, pack: Pack, tasks: Sequence[Floats] = ()) -> list[SheetMark]:
@@ -64,7 +66,7 @@ def read_sheet(coverage: Pixels, pack: Pack, tasks: Sequence[Floats] = ()) -> li
         units,
         *(as_xy(sheet.from_page(np.array(one, complex))) for one in (titles, page.points[on_task].ravel())),
     )
-    mark_heading(list(written.values()), page, sheet)
+    mark_heading(written, page, sheet)
     marks = [*(unit.mark for unit in units), *written.values(), *tags, *grid, *find_measures(page)]
     for mark in marks:
         mark.rescale(1 / page.scale)

@@ -82,11 +82,11 @@ class Spelling:
                 for text in best
                 if sum(grown[text]) >= FAINTEST * total or text == best[0]
             }
-        ended = Counter[str]()
+        ended: dict[str, float] = defaultdict(float)
         for text, parts in beams.items():
             ended[text.strip()] += sum(parts) * (self.factor(text, " ") if text[-1:].strip() else 1)
         text = max(ended, key=lambda one: ended[one])
         same = sum(
             odds for other, odds in ended.items() if re.sub(r"\W", "", other) == re.sub(r"\W", "", text)
         )
-        return text, same / (ended.total() + 1e-30)
+        return text, same / (sum(ended.values()) + 1e-30)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mtriage.media import boxes
 from mtriage.media.boxes import Floats
-from mtriage.media.segments import as_xy
+from mtriage.media.segments import Flags, as_xy
 from mtriage.pack.catalogue import Units
 from mtriage.pack.cutouts import Axes, Places, corners, unit_picture
 from mtriage.pack.page import Page, SheetMark
@@ -47,7 +47,7 @@ def distinct(frames: Floats, scores: Floats, overlap: float) -> Floats:
     return frames[[group[0] for group in boxes.nms_groups(frames, scores, overlap)]]
 
 
-def within(points: Places, frames: Floats, margin: float = 0) -> np.ndarray:
+def within(points: Places, frames: Floats, margin: float = 0) -> Flags:
     """Shape (frames, points)."""
     places = as_xy(points)
     return np.asarray(
@@ -100,6 +100,10 @@ def find_units(page: Page, sheet: Axes) -> list[Unit]:
     inside = within(level[:, 2], frames, page.pen)
     shares = inside @ (page.lengths * page.kinds["unit"]) / (inside @ page.lengths + 1)
     scores = sigmoid(said["presence"][:, 0]) * np.minimum(1, 0.3 + 1.5 * shares)
+    # Speckle and hatching have no stroke that is long enough to be part of a frame.
+    scores *= (inside * page.lengths).max(axis=1) * page.pen > 0.16 * boxes.sizes(frames).max(
+        axis=1
+    ) + page.pen
     overlaps = boxes.intersections(frames, frames) / np.minimum.outer(*[boxes.areas(frames).clip(1)] * 2)
     kept: list[int] = []
     found = []
@@ -127,7 +131,11 @@ def find_units(page: Page, sheet: Axes) -> list[Unit]:
 
 def fields(said: dict[str, Floats], units: Units) -> tuple[str, dict[str, object], bool]:
     """A unit's label and attributes, and whether its side and type are beyond doubt."""
-    choices = {"types": [*units.types], "sides": [*units.frames], "echelons": [None, *units.echelons]}
+    choices: dict[str, list[str | None]] = {
+        "types": [*units.types],
+        "sides": [*units.frames],
+        "echelons": [None, *units.echelons],
+    }
     odds = {name: softmax(said[name]) for name in choices}
     label, side, echelon = (
         names[odds[name].argmax()] if odds[name].max() > READ else None for name, names in choices.items()

@@ -247,5 +247,7 @@ def as_marks(lines: list[Line], page: Page) -> dict[Line, SheetMark]:
         confidence *= float(reading.likelihoods([text])[0]) ** 0.12 * min(
             1, 1.2 * float(sigmoid(reading.upright))
         )
+        # A dash at either end is the tip of the line that the word names.
+        text = text.strip("-. ") or text
         marks[line] = word_mark(line, reading, text, confidence * bool(text), score)
     return marks

@@ -42,7 +42,7 @@ class Specimen:
 
 def answers_for(unit: Annotation, units: Units) -> list[int]:
     """An echelon's index counts from 1, and 0 is for none."""
-    choices = (
+    choices: tuple[tuple[str | None, list[str | None]], ...] = (
         (unit.label, [*units.types]),
         (unit.side, [*units.frames]),
         (unit.echelon, [None, *units.echelons]),
