@@ -1,4 +1,4 @@
-"""Times search, export and the report's first screen on an archive of 10,000 results.
+"""Times search, similar, export and the report's first screen on an archive of 10,000 results.
 
 python -m benchmarks.archive RESULTS_FOLDER
 """
@@ -57,6 +57,9 @@ def searches(folder: Path, state: str) -> None:
     for query in ("ambush and attack and not block", "support by fire"):
         taken = median(seconds("mtriage", "search", folder, query) for _ in range(5))
         print(f"search {query}, {state}: {taken:.2f} s")
+    with closing(Archive(folder)) as archive:
+        name = next(result["id"] for result in archive.results() if result["detections"])
+    print(f"similar, {state}: {median(seconds('mtriage', 'similar', folder, name) for _ in range(5)):.2f} s")
 
 
 def first_screen(report: Path) -> float:

@@ -31,6 +31,8 @@ def show_similar(folder: Path, name: str, as_json: bool) -> None:
 
     with closing(Archive(folder)) as archive:
         others = similar(archive, overlay_named(archive, name))
+        for other in others[: None if as_json else SHOWN] if archive.cache.has_moved else ():
+            other["path"] = str(archive.cache.located(other["path"]))
     if as_json:
         print(json.dumps(others))
         return

@@ -41,7 +41,7 @@ def traits_of(subject: Subject, unit_labels: Collection[str]) -> Traits:
 
 
 def similar(archive: Archive, result: Result) -> list[Similar]:
-    """The other overlays, most alike first."""
+    """The other overlays, most alike first. Their paths are as they were stored."""
     rows = subjects_of(archive)
     unit_labels = archive.labels.kind("unit").labels.keys() - {"other"}
     own_subject, own = next((subject, match) for subject, match in rows if match["id"] == result["id"])
@@ -77,8 +77,6 @@ def similar(archive: Archive, result: Result) -> list[Similar]:
             other["shared"]["drawing"] = round(share, 2)
     for other in others:
         other["score"] = round(other["score"], 4)
-        if archive.cache.has_moved:
-            other["path"] = str(archive.cache.located(other["path"]))
     return sorted(others, key=lambda other: -other["score"])
 
 
