@@ -14,4 +14,5 @@ analyse:
   - name: ocr             # reads the letters that tell look-alikes apart
   - name: marks           # reads units, words, control measures and grid marks
   - name: link            # ties tasks to their units and targets, and names to marks
+  - name: place           # puts each sheet on its grid; for a GIS, add `config: {square: 35VME}`
   - name: plan-summary    # puts each plan into words

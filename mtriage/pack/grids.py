@@ -16,6 +16,8 @@ SLOPE, GAP, SHORTEST = 0.3, 9, 5
 """The greatest slope of a grid line; in pen widths, the longest break in it and its least length."""
 MOST_SEGMENTS, MOST_RULES = 1000, 24
 READ, CERTAIN = 0.5, 0.9
+NUMERIC = 0.2
+"""The least probability that a word is two digits, for it to be left as it is."""
 
 
 @dataclass(eq=False)
@@ -108,6 +110,28 @@ def find_crossings(page: Page, sheet: Axes) -> list[Crossing]:
         for rule in (one.level, one.upright) if one.share > 0.5 else ():
             page.free[rule.members[page.kinds["text"][rule.members] < 0.5]] = False
     return found
+
+
+def regrouped(lines: list[Line], crossings: list[Crossing]) -> list[Line]:
+    """Neighbouring numbers may have been joined, and one that touches its rule may be in two parts."""
+    ends = np.unique([rule.ends for one in crossings if one.share > 0.5 for rule in (one.level, one.upright)])
+    doubtful = [
+        line
+        for line in lines
+        if len(line.reading.text) < 7
+        and np.abs(line.page.points[line.members, 2, None] - ends).min(initial=np.inf) < 2 * line.height
+        and line.reading.two_digits.sum() < NUMERIC
+    ]
+    if not doubtful:
+        return lines
+    members = np.concatenate([line.members for line in doubtful])
+    owners = np.abs(doubtful[0].page.points[members, 2, None] - ends).argmin(axis=1)
+    tried = (doubtful[0].with_members(members[owners == end]) for end in np.unique(owners))
+    numbers = [line for line in tried if line.reading.two_digits.sum() > NUMERIC]
+    used = [member for line in numbers for member in line.members]
+    rest = {line: np.setdiff1d(line.members, used) for line in doubtful}
+    kept = [line for line in lines if line not in rest]
+    return kept + numbers + [line.with_members(left) for line, left in rest.items() if len(left)]
 
 
 def read_numbers(rules: list[Rule], lines: list[Line]) -> None:

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -13,9 +13,12 @@ from mtriage.pack.recognition import Reading
 ORDER = 5
 DIGIT = "%"
 """The model knows where digits go, and prefers none of them."""
-WEIGHT, BONUS = 0.6, 1.3
+WEIGHT, BONUS = 1.1, 3
 """The power of the model's probabilities, and a reward for each character that makes up for their cost."""
-BEAM, FAINTEST = 8, 0.002
+SMOOTHING = 0.5
+BEAM, FAINTEST, LEAST_SHARE = 10, 0.0005, 0.001
+"""The most texts that are kept; the least probability of a character, and of a text against the best."""
+BEYOND_DOUBT = 0.98
 UNSEEN_SPACE = 0.06
 """Writers often leave no gap between words."""
 AS_DIGIT = str.maketrans("0123456789", DIGIT * 10)
@@ -34,30 +37,32 @@ def count(words: tuple[str, ...]) -> Counts:
     return dict(counts)
 
 
+def context_of(text: str) -> str:
+    return f" {text.rpartition(' ')[2]}"[1 - ORDER :].translate(AS_DIGIT)
+
+
 class Spelling:
     """Witten-Bell smoothing lets any string be read, so a name need not be in the vocabulary."""
 
     def __init__(self, vocabulary: Iterable[str], on_sheet: Iterable[str] = ()) -> None:
         self.counts = count(tuple(vocabulary)), count.__wrapped__(tuple(on_sheet) * 2)
-        self.known: dict[tuple[str, str], float] = {}
+        self.probability, self.factor = cache(self._probability), cache(self._factor)
 
-    def probability(self, context: str, character: str) -> float:
-        if (context, character) not in self.known:
-            shorter = self.probability(context[1:], character) if context else 1 / 40
-            seen = [counts[context] for counts in self.counts if context in counts]
-            kinds, total = 2 * max(map(len, seen), default=1), sum(one.total() for one in seen)
-            self.known[context, character] = (sum(one[character] for one in seen) + kinds * shorter) / (
-                total + kinds
-            )
-        return self.known[context, character]
+    def _probability(self, context: str, character: str) -> float:
+        shorter = self.probability(context[1:], character) if context else 1 / 40
+        if not (seen := [counts[context] for counts in self.counts if context in counts]):
+            return shorter
+        kinds, total = SMOOTHING * max(map(len, seen)), sum(map(Counter.total, seen))
+        return (sum(one.get(character, 0) for one in seen) + kinds * shorter) / (total + kinds)
 
-    def factor(self, text: str, character: str) -> float:
-        context = f" {text.rpartition(' ')[2]}"[1 - ORDER :].translate(AS_DIGIT)
+    def _factor(self, context: str, character: str) -> float:
         odds = self.probability(context, character.translate(AS_DIGIT)) / (6 if character.isdigit() else 1)
         return math.pow(odds, WEIGHT) * (math.exp(BONUS) if character != " " else 1)
 
     def decode(self, reading: Reading) -> tuple[str, float]:
         """The likeliest text, and its share of the probability of all the texts that were tried."""
+        if reading.confidence > BEYOND_DOUBT:
+            return reading.text, reading.confidence
         beams = {"": [1.0, 0.0]}  # The probability of ending in a blank, and in the last character.
         for column in reading.columns:
             odds = {reading.characters[at]: float(column[at]) for at in np.flatnonzero(column > FAINTEST)}
@@ -69,22 +74,24 @@ class Spelling:
             grown: dict[str, list[float]] = defaultdict(lambda: [0, 0])
             for text, (paused, inked) in beams.items():
                 grown[text][0] += (paused + inked) * blank
+                grown[text][1] += inked * odds.get(last := text[-1:], 0)
+                context = context_of(text)
                 for character, chance in odds.items():
-                    repeated = character == text[-1:]
-                    grown[text][1] += inked * chance * repeated
-                    if character != " " or text[-1:].strip():
-                        start = paused if repeated else paused + inked
-                        grown[text + character][1] += start * chance * self.factor(text, character)
+                    if character != " " or last.strip():
+                        start = paused if character == last else paused + inked
+                        grown[text + character][1] += start * chance * self.factor(context, character)
             best = sorted(grown, key=lambda text: -sum(grown[text]))[:BEAM]
             total = sum(grown[best[0]]) + 1e-30
             beams = {
                 text: [part / total for part in grown[text]]
                 for text in best
-                if sum(grown[text]) >= FAINTEST * total or text == best[0]
+                if sum(grown[text]) >= LEAST_SHARE * total or text == best[0]
             }
         ended: dict[str, float] = defaultdict(float)
         for text, parts in beams.items():
-            ended[text.strip()] += sum(parts) * (self.factor(text, " ") if text[-1:].strip() else 1)
+            ended[text.strip()] += sum(parts) * (
+                self.factor(context_of(text), " ") if text[-1:].strip() else 1
+            )
         text = max(ended, key=lambda one: ended[one])
         same = sum(
             odds for other, odds in ended.items() if re.sub(r"\W", "", other) == re.sub(r"\W", "", text)

@@ -8,13 +8,14 @@ from mtriage.media import boxes
 from mtriage.media.boxes import Floats
 from mtriage.media.segments import Flags, as_xy
 from mtriage.pack.catalogue import Units
-from mtriage.pack.cutouts import Axes, Places, corners, unit_picture
+from mtriage.pack.cutouts import UNIT_SIDE, Axes, Places, corners, unit_picture
 from mtriage.pack.page import Page, SheetMark
 from mtriage.pack.stacking import sigmoid, softmax
 
 TRAITS = "dashed", "stacked"
 CUTS = 0.75, 0.4
 SIZES_IN_PENS = 5, 120
+MIDDLE = slice(UNIT_SIDE // 2 - 8, UNIT_SIDE // 2 + 8)
 MOST_CANDIDATES = 400
 PRESENT, CERTAIN, READ = 0.5, 0.8, 0.5
 """The least score of a unit and of a certain one, and the least probability of a field that is given."""
@@ -24,8 +25,10 @@ def look(page: Page, sheet: Axes, frames: Floats, mirrored: bool = False) -> dic
     """What the classifier says of each box. Boxes are in the axes `sheet`; `frame` is the corrected one."""
     centres, sizes = boxes.centres(frames), boxes.sizes(frames).max(axis=1).clip(1)
     places, axes = sheet.to_page(centres @ np.array([1, 1j])), sheet.scaled(-1 if mirrored else 1, 1)
-    pictures = [unit_picture(page.ink, *where, axes) for where in zip(places, sizes, strict=True)]
-    said = page.pack.network("units").run(images=np.array(pictures)[:, None] * np.float32(1 / 255))
+    pictures = np.array([unit_picture(page.ink, *where, axes) for where in zip(places, sizes, strict=True)])
+    said = page.pack.network("units").run(images=pictures[:, None] * np.float32(1 / 255))
+    # A blot looks like a frame that a thick pen has clogged, but has no paper left in its middle.
+    said["presence"][pictures[:, MIDDLE, MIDDLE].mean(axis=(1, 2)) > 247] = -10
     edges = said["frame"][:, [2, 1, 0, 3]] * (-1, 1, -1, 1) if mirrored else said["frame"]
     return said | {"frame": boxes.as_boxes(edges * sizes[:, None] + np.tile(centres, 2))}
 

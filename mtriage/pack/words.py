@@ -16,12 +16,14 @@ from mtriage.pack.recognition import NUMBERS, Reading, recognise
 from mtriage.pack.spelling import Spelling
 from mtriage.pack.stacking import sigmoid
 
-LIKELY, LINKED = 0.35, 0.35
+LIKELY, LINKED = 0.28, 0.3
 """The least probability that a segment is writing, and that two groups of them are one block."""
 MOST_BLOCKS = 600
 """A crowded overlay has 150. Of a page with more than this, only the largest are read."""
 VOTERS, AS_SCANNED = 10, 2.5
 """How many blocks say which way up a sheet is, and the log odds that it needs no turning."""
+JOINING = 0.7
+"""Parts of a word read more surely than the whole, so the whole need only read this well against them."""
 SPECK = 2.5
 """Ink that is no longer than this many pen widths is read only as a part of a line."""
 LEGIBLE, CERTAIN = 0.12, 0.75
@@ -166,6 +168,15 @@ def continues(line: Line, other: Line) -> bool:
     return shared > 0.6 * min(height, its) and its < 1.7 * height and gap < pen + 0.9 * max(height, its)
 
 
+def adjoins(line: Line, other: Line) -> bool:
+    """Whether two pieces are as close as letters. A short piece of a slanting word does not show its slant."""
+    points = line.page.points
+    gap = np.abs(points[line.members].reshape(-1, 1) - points[other.members].ravel()).min()
+    return bool(
+        other.length > SPECK and line.reading.quality < 0.9 and gap < line.page.pen + 0.4 * line.height
+    )
+
+
 def joined(lines: list[Line]) -> list[Line]:
     """Pieces of one line are put together, unless they then read worse."""
     waiting, done = sorted(lines, key=lambda line: line.length), []
@@ -173,9 +184,11 @@ def joined(lines: list[Line]) -> list[Line]:
         line = waiting.pop()
         reach = (line.long_axis[1] + 3) * line.height
         for other in sorted(waiting, key=lambda other: abs(other.middle - line.middle)):
-            if abs(other.middle - line.middle) < reach and continues(line, other):
+            if abs(other.middle - line.middle) > reach:
+                continue
+            if (in_line := continues(line, other)) or adjoins(line, other):
                 both = line.with_members(np.concatenate([line.members, other.members]))
-                if worth([both]) > 0.8 * worth([line, other]):
+                if worth([both]) > (JOINING if in_line else 1) * worth([line, other]):
                     waiting.remove(other)
                     waiting.append(both)
                     break
@@ -244,7 +257,7 @@ def as_marks(lines: list[Line], page: Page) -> dict[Line, SheetMark]:
             continue
         text, confidence = spelling.decode(reading)
         # A text may be the best by far, and still fit the ink badly.
-        confidence *= float(reading.likelihoods([text])[0]) ** 0.12 * min(
+        confidence *= float(reading.likelihoods([text])[0]) ** 0.15 * min(
             1, 1.2 * float(sigmoid(reading.upright))
         )
         # A dash at either end is the tip of the line that the word names.
