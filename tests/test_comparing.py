@@ -26,6 +26,7 @@ from mtriage.cli.browsing import export_archive
 from mtriage.model.ground import Extent
 from mtriage.pack.pack import Pack
 from mtriage.plans.comparing.frames import shift_to
+from mtriage.plans.comparing.marking import are_alike
 from mtriage.plans.gis.codes import codes_of
 
 HOSTILE = "<b>=1+1&\x01"
@@ -196,6 +197,11 @@ def test_answers_are_set_against_the_model(answers, tmp_path):
     assert answer["lacks"] == "possibly block; enemy attack; enemy infantry platoon"
     assert answer["adds"] == f"attack; infantry platoon 2; objective {HOSTILE}"
     assert (again["placed"], again["lacks"], again["has"].count("place unknown")) == ("False", "", 7)
+
+
+def test_a_name_may_be_misread_by_one_letter():
+    pairs = ("SILVER", "S1LVER"), ("GOLD", "GOLO"), ("BEAR 1", "BEAR 2"), ("CANCER N", "CANCER S"), ("RED", "RAD")
+    assert [are_alike(*pair) for pair in pairs] == [True, True, False, False, False]
 
 
 def test_the_page_switches_layers_and_replaces_only_itself(answers, browser, tmp_path):

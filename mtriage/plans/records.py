@@ -5,6 +5,8 @@ from typing import Any
 from mtriage.model.ground import Point, corners, middle
 from mtriage.model.marks import DETECTION, MarkRecord, ids_in, kind_of
 from mtriage.model.results import Result, all_marks
+from mtriage.plans.english import words
+from mtriage.plans.scores import CERTAIN
 
 WRITING = "text", "grid"
 """The kinds that tell of the sheet, and stand for nothing on the ground."""
@@ -20,21 +22,17 @@ def on_the_ground(result: Result) -> list[MarkRecord]:
 
 
 def side_of(mark: MarkRecord, result: Result) -> str | None:
-    """Its own, or else that of its units, if they agree."""
-    units = ids_in(mark.get("units"))
+    """Its own, or else that of its units, if they agree and the link to them is certain."""
+    units = ids_in(mark.get("units")) if (attribute(mark, "units_score") or 1) >= CERTAIN else []
     sides = {attribute(unit, "side") for unit in result.get("marks", ()) if unit["id"] in units}
     side: str | None = attribute(mark, "side") or (sides.pop() if len(sides) == 1 else None)
     return side
 
 
-def spaced(label: str) -> str:
-    return label.replace("_", " ")
-
-
 def type_of(mark: MarkRecord, result: Result) -> str:
     """Such as "enemy attack", "infantry platoon" or "phase line". One's own side goes without saying."""
     kind, side = kind_of(mark), side_of(mark, result)
-    label = None if mark["label"] == "other" and kind != DETECTION else spaced(mark["label"])
+    label = None if mark["label"] == "other" and kind != DETECTION else words(mark["label"])
     echelon = attribute(mark, "echelon") if kind == "unit" else None
     return " ".join(filter(None, [side != "friendly" and side, label, echelon or (not label and kind)]))
 

@@ -4,6 +4,7 @@ import math
 from typing import Literal, NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 from scipy.optimize import linear_sum_assignment
 
 from mtriage.model.ground import Ground, Point, compass_point, extent_of
@@ -18,7 +19,7 @@ Verdict = Literal["has", "elsewhere", "lacks", "adds"]
 NEAR = 250
 """The metres within which a mark is in the model's place, beyond the errors of the two placements."""
 APART, MISNAMED = 1e12, 1e6
-"""Costs, in metres: of pairing marks that cannot be the same, and units of different designations."""
+"""Costs, in metres: of pairing marks that cannot be the same, and those whose designations or names differ."""
 
 
 class Item(NamedTuple):
@@ -66,6 +67,12 @@ def step_between(model: list[Point], answer: list[Point]) -> Point:
     return east, north
 
 
+def are_alike(first: str, second: str) -> bool:
+    """One letter of a longer name may have been misread. A last character may be what tells two apart."""
+    is_long = min(len(first), len(second)) > 3 and not (len(first.split()[-1]) == 1 or first[-1].isdigit())
+    return Levenshtein.distance(first, second) <= is_long
+
+
 def cost(model: Item, answer: Item) -> float:
     """What was not read on one sheet does not count against a pair."""
 
@@ -76,12 +83,12 @@ def cost(model: Item, answer: Item) -> float:
     kind, labels = kind_of(model.mark), {model.mark["label"], answer.mark["label"]}
     if kind != kind_of(answer.mark) or len({model.side, answer.side} - {None}) > 1:
         return APART
-    if kind not in (DETECTION, "unit") and differ("name"):
+    if kind not in (DETECTION, "unit") and not are_alike(*(attribute(one.mark, "name") for one in (model, answer))):
         return APART
     if len(labels if kind == DETECTION else labels - {"other"}) > 1 or differ("echelon"):
         return APART
     metres = math.hypot(*step_between(model.places, answer.places)) if model.places and answer.places else 0
-    return min(metres, MISNAMED / 2) + MISNAMED * differ("designation") + answer.mark["uncertain"]
+    return min(metres, MISNAMED / 2) + MISNAMED * (differ("designation") + differ("name")) + answer.mark["uncertain"]
 
 
 def paired(model: Item, answer: Item, near: float) -> Difference:

@@ -14,7 +14,7 @@ from mtriage.model.ground import Extent
 from mtriage.model.results import Result
 from mtriage.plans.comparing.frames import area_of, shared_ground
 from mtriage.plans.comparing.layouts import Layout, likeness
-from mtriage.plans.records import spaced
+from mtriage.plans.english import words
 
 GROUND = 0.4
 WEIGHTS = {"names": 0.25, "tasks": 0.2, "units": 0.08, "words": 0.07}
@@ -83,5 +83,5 @@ def similar(archive: Archive, result: Result) -> list[Similar]:
 def in_words(shared: dict[str, Any]) -> str:
     parts = ["the same drawing"] * ("drawing" in shared)
     parts += [f"{shared['ground']:g} km² of ground"] if "ground" in shared else []
-    parts += [f"{trait}: {', '.join(map(spaced, shared[trait]))}" for trait in WEIGHTS if trait in shared]
+    parts += [f"{trait}: {', '.join(map(words, shared[trait]))}" for trait in WEIGHTS if trait in shared]
     return "; ".join(parts) or "nothing"
