@@ -200,7 +200,13 @@ def test_answers_are_set_against_the_model(answers, tmp_path):
 
 
 def test_a_name_may_be_misread_by_one_letter():
-    pairs = ("SILVER", "S1LVER"), ("GOLD", "GOLO"), ("BEAR 1", "BEAR 2"), ("CANCER N", "CANCER S"), ("RED", "RAD")
+    pairs = (
+        ("SILVER", "S1LVER"),
+        ("GOLD", "GOLO"),
+        ("BEAR 1", "BEAR 2"),
+        ("CANCER N", "CANCER S"),
+        ("RED", "RAD"),
+    )
     assert [are_alike(*pair) for pair in pairs] == [True, True, False, False, False]
 
 

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from exercise import SIZE, Sheet
+from hypothesis import given
+from hypothesis import strategies as st
 
 from benchmarks import placing as benchmark
 from mtriage import Detection, SetupError
@@ -30,11 +32,16 @@ def placed(sheet):
     return place(sheet.marks, SIZE).placement
 
 
-def given(sheet, east, north, **values):
+def added(sheet, east, north, **values):
     x, y = sheet.pixels([(east, north)])[0].tolist()
     fields = {"point": [x, y], "easting": east % 100, "northing": north % 100, "corrected": True} | values
     return Detection(
-        id=f"c{east}-{north}", kind="grid", label="cross", score=1, box=(x - 9, y - 9, x + 9, y + 9), **fields
+        id=f"c{len(sheet.marks)}-{round(east)}-{round(north)}",
+        kind="grid",
+        label="cross",
+        score=1,
+        box=(x - 9, y - 9, x + 9, y + 9),
+        **fields,
     )
 
 
@@ -125,10 +132,51 @@ def test_the_written_scale_counts_for_the_spacing_that_fits_the_paper():
 @pytest.mark.parametrize("degrees", [0, 25, 90])
 def test_two_points_from_a_person_place_a_sheet_that_has_no_marks(degrees):
     sheet = Sheet(onto=np.vstack([cv2.getRotationMatrix2D((900, 650), degrees, 1), (0, 0, 1)]))
-    sheet.marks += [given(sheet, 90, 7), given(sheet, 96, 11)]
+    sheet.marks += [added(sheet, 90, 7), added(sheet, 96, 11)]
     assert miss(placed(sheet), sheet) < 5
-    sheet.marks.append(given(sheet, 95, 8, easting=93))
+    sheet.marks.append(added(sheet, 95, 8, easting=93))
     assert "given in review" in placed(sheet).reason
+
+
+def test_loose_points_from_a_person_give_a_placement_with_a_larger_error():
+    sheet = Sheet(onto=[[1, 0.03, 0], [0, 0.95, 0], [2e-5, 0, 1]])
+    sheet.marks += [added(sheet, east, north) for east in (90, 96) for north in (7, 11)]
+    assert miss(placed(sheet), sheet) < 100 and placed(sheet).error > 30
+
+
+def test_a_slip_in_review_that_goes_against_the_drawn_lines_places_nothing():
+    sheet = Sheet().grid([90], [7], ["", ""]).grid([96], [11], ["", ""])
+    values = {"easting": 90, "northing": 7}, {"easting": 69, "northing": 11}
+    sheet.marks = [
+        Detection(**m.record(), **v, corrected=True) for m, v in zip(sheet.marks, values, strict=True)
+    ]
+    assert placed(sheet).matrix is None
+
+
+def test_a_whole_numbered_grid_is_placed():
+    sheet = Sheet().grid(range(90, 97), range(7, 13))
+    assert miss(placed(sheet), sheet) < 5
+
+
+PLACES = st.tuples(st.sampled_from([90, 90.01, 91, 93.4, 400]), st.sampled_from([7, 8, 11, -300]))
+
+
+@given(
+    st.lists(
+        st.tuples(PLACES, st.sampled_from(["90", "07", "?", "9007", "", "1e9", "²³"]), st.booleans()),
+        max_size=6,
+    )
+)
+@pytest.mark.filterwarnings("error")
+def test_any_marks_give_a_placement_or_a_reason(marks):
+    sheet = Sheet()
+    for (east, north), text, by_hand in marks:
+        if by_hand:
+            sheet.marks.append(added(sheet, east, north, easting=len(text), northing=None if text else 7))
+        else:
+            sheet.grid([east], [north], [text, text])
+    placement = placed(sheet)
+    assert placement.reason or np.isfinite(placement.matrix).all()
 
 
 def test_spoilt_labels_never_place_a_real_sheet_wrongly():

@@ -1,7 +1,7 @@
 """The PDF export: a page for each overlay, with its picture above and its summary below."""
 
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
@@ -10,6 +10,7 @@ from typing import Any
 from xml.sax.saxutils import escape
 
 from reportlab import rl_config
+from reportlab.lib.colors import HexColor
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfbase import pdfmetrics
@@ -30,7 +31,7 @@ LONGEST_HEADER = 90
 BODY = ParagraphStyle("body", fontName=FONT, fontSize=10.5, leading=14, spaceAfter=4)
 TITLE = ParagraphStyle("title", BODY, fontSize=15, leading=19, spaceAfter=10)
 SMALL = ParagraphStyle(
-    "small", BODY, fontSize=9, leading=11, spaceAfter=0, spaceBefore=3, textColor="#586472"
+    "small", BODY, fontSize=9, leading=11, spaceAfter=0, spaceBefore=3, textColor=HexColor("#586472")
 )
 
 
@@ -72,12 +73,11 @@ def described(mark: MarkRecord, labels: LabelSet) -> str:
     """For a mark that no sentence speaks of: its label, and its attributes that are text."""
     links = labels.links_of(mark)
     texts = [
-        value if name == mark["label"] else f"{name} {value}"
+        f"{name} {value}"
         for name, value in attributes_of(mark).items()
         if isinstance(value, str) and name not in links
     ]
-    label = [] if mark["label"] in attributes_of(mark) and texts else [mark["label"].replace("_", " ")]
-    return ", ".join([*label, *texts]) + "?" * mark["uncertain"]
+    return ", ".join([mark["label"].replace("_", " "), *texts]) + "?" * mark["uncertain"]
 
 
 def glossary(marks: list[MarkRecord], labels: LabelSet) -> Iterator[Paragraph]:
@@ -95,12 +95,12 @@ def section(entry: Entry, folder: Path, labels: LabelSet) -> Iterator[Flowable]:
     marks, summary = {mark["id"]: mark for mark in all_marks(result)}, result.get("summary", [])
     mentioned = {name for sentence in summary for name in sentence.get("marks", ())}
     lines = [(subject_of(sentence), sentence["text"]) for sentence in summary]
-    rest = defaultdict(list)
+    rest: Counter[str] = Counter()
     for name, mark in marks.items():
         if name not in mentioned and (kind_of(mark) == DETECTION or not summary):
             lines.append((name, described(mark, labels)))
         elif name not in mentioned:
-            rest[labels.kind(kind_of(mark)).noun or kind_of(mark)].append(described(mark, labels))
+            rest[labels.kind(kind_of(mark)).noun or kind_of(mark)] += 1
     numbers = {name: at for at, name in enumerate(dict.fromkeys(name for name, _ in lines if name), start=1)}
     numbered = [marks[name] for name in numbers]
     yield paragraph(result["id"], TITLE)
@@ -108,12 +108,14 @@ def section(entry: Entry, folder: Path, labels: LabelSet) -> Iterator[Flowable]:
         yield paragraph(f"Note: {result['note']}")
     if "preview" in result:
         shown = [mark for name, mark in marks.items() if name in mentioned or name in numbers]
-        yield Figure(entry, folder / result["preview"], numbered, shown, ROOM, FONT)
+        # The story is held whole until it is laid out, so it keeps no marks that it does not draw.
+        bare = entry._replace(result=result | {"detections": [], "marks": []})
+        yield Figure(bare, folder / result["preview"], numbered, shown, ROOM, FONT)
     yield from (paragraph(f"{numbers[name]}. {text}" if name else text) for name, text in lines)
     yield from glossary(numbered, labels)
-    for noun, texts in rest.items():
-        tally = (text + f" ({count})" * (count > 1) for text, count in Counter(texts).items())
-        yield paragraph(f"Other marks of the kind {noun}: {'; '.join(tally)}.", SMALL)
+    if rest:
+        tally = ", ".join(f"{noun} ({count})" for noun, count in rest.items())
+        yield paragraph(f"Marks that are not in the summary: {tally}.", SMALL)
     yield PageBreak()
 
 

@@ -16,7 +16,7 @@ from mtriage.errors import InputError, Skip
 from mtriage.media import decode, ink, raster
 from mtriage.media.boxes import Box, Floats
 from mtriage.media.raster import Pixels
-from mtriage.model.ground import Point, corners
+from mtriage.model.ground import Point, lines_of
 from mtriage.model.marks import MarkRecord
 
 SURE, DOUBT, CORRECTED = "#0b6bcb", "#b85c00", "#1b7f4b"
@@ -91,11 +91,9 @@ class Figure(Flowable):
         self.width, self.height = (right - left) * self.scale, (bottom - top) * self.scale
         self.spaceAfter = 14
 
-    def lines_of(self, mark: MarkRecord) -> list[Floats]:
-        """Its strokes or else its box, in points from the top left."""
-        outline = corners(mark["box"])
-        lines = mark.get("strokes") or [[*outline, outline[0]]]
-        return [(np.array(line, np.float32) - np.float32(self.crop[:2])) * self.scale for line in lines]
+    def outline_of(self, mark: MarkRecord) -> list[Floats]:
+        """In points from the top left."""
+        return [(np.subtract(line, self.crop[:2]) * self.scale).astype(np.float32) for line in lines_of(mark)]
 
     def draw(self) -> None:
         canvas, picture = self.canv, cut_out(self.entry, self.preview, self.crop)
@@ -106,7 +104,7 @@ class Figure(Flowable):
         canvas.rect(0, 0, self.width, self.height)
         if not self.numbered:
             return
-        outlines = list(map(self.lines_of, self.numbered))
+        outlines = list(map(self.outline_of, self.numbered))
         size = math.ceil(self.width), math.ceil(self.height)
         grey = cv2.resize(ink.to_grey(picture), size, interpolation=cv2.INTER_AREA)
         inked = (cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, raster.square(15)) > 25).astype(np.uint8)

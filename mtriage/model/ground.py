@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple, Self
 
+from mtriage.model.marks import MarkRecord
 from mtriage.model.placement import Placement
 from mtriage.model.results import PlacementRecord, Result, all_marks
 
@@ -91,6 +92,13 @@ def corners(box: Sequence[float]) -> list[Point]:
 
 def middle(box: Sequence[float]) -> Point:
     return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+
+
+def lines_of(mark: MarkRecord) -> list[list[Point]]:
+    """Its strokes, or else the outline of its box."""
+    strokes = [[(float(x), float(y)) for x, y in line] for line in mark.get("strokes", ()) if len(line) > 1]
+    outline = corners(mark["box"])
+    return strokes or [[*outline, outline[0]]]
 
 
 def extent_of(result: Result) -> Extent | None:

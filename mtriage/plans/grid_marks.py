@@ -21,7 +21,7 @@ COORDINATES: tuple[Axis, Axis] = "easting", "northing"
 MOST_POINTS = 32
 VALUES = np.arange(100)
 LOOK_ALIKES = str.maketrans("OQDILZSBG", "000112586")
-NUMBER = re.compile(r"[\d?]{1,2}")
+NUMBER = re.compile(r"[0-9?]{1,2}")
 PAIR = re.compile(r"(\d\d)00 ?([\d?]{2})00|(\d\d)[ /-]?(\d\d)")
 DOUBTFUL = 0.6
 """The chance that an uncertain word is as it was read."""
@@ -63,6 +63,11 @@ class GridMarks:
     """Whether the turn comes from drawn lines, and so is evidence of the grid's direction."""
     writing: Array
     """Shape (2, 2): the directions of east and north that the writing suggests."""
+
+    @property
+    def given(self) -> set[int]:
+        """The points of which a person has given a number."""
+        return {number.point for number in self.numbers if number.is_given}
 
 
 def moved(points: Sequence[Sequence[float]] | Array, matrix: Matrix) -> Array:
@@ -156,7 +161,7 @@ def line_of(word: Word, points: Array, arms: Array) -> tuple[int, Axis] | None:
 
 def levelled(mark: Detection, levelling: Matrix) -> Word:
     outline = moved(corners(mark.box), levelling)
-    size = float(np.linalg.norm(np.diff(outline, axis=0), axis=1).max())
+    size = float(np.linalg.norm(np.diff(outline, axis=0), axis=1).max(initial=1))
     return Word(mark, outline.mean(axis=0), size, readings_of(mark))
 
 
@@ -180,7 +185,7 @@ def stacked(words: list[Word], up: Array) -> Iterator[list[Word]]:
 
 
 def written_numbers(words: list[Word], points: Array, arms: Array, writing: Array) -> Iterator[Number]:
-    """A number belongs to its line. Two that are written together by a crossing are its easting and northing."""
+    """A number belongs to its line. Two that stand together by a crossing are its easting and northing."""
     words = [w for w in words if np.linalg.norm(points - w.centre, axis=1).min() < arms.max() + 3 * w.size]
     paired: set[str] = set()
     for pair in (*stacked(words, writing[1]), *filter(None, (halves_of(w, writing[0]) for w in words))):
@@ -225,9 +230,10 @@ def grid_marks(found: list[Detection], flattening: Matrix | None) -> GridMarks:
     marks = sorted((mark for mark in found if mark.kind == "grid"), key=lambda m: (not m.corrected, -m.score))
     marks, flat = marks[:MOST_POINTS], np.eye(3) if flattening is None else flattening
     by_lines = turn_of_lines(marks, flat)
-    # On a photo the two axes have different scales, so numbers do not give the turn.
-    stated = [mark for mark in marks if mark.corrected or by_lines is None] if flattening is None else []
-    by_numbers = turn_of_numbers(stated, flat)
+    # Points that a person has added come before found lines, unless the scales of a photo's axes differ.
+    by_numbers = None
+    if flattening is None and not any(mark.strokes for mark in marks if mark.corrected):
+        by_numbers = turn_of_numbers([mark for mark in marks if mark.corrected or by_lines is None], flat)
     turn = by_numbers if by_numbers is not None else by_lines or 0
     cos, sin = np.cos(turn), np.sin(turn)
     levelling = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) @ flat

@@ -15,7 +15,7 @@ FEWEST_CELLS, MOST_CELLS = 1.5, 60
 """The kilometres along a sheet's longer side."""
 TOLERANCES = 0.05, 0.3
 """How far from a lattice point, in cells, a mark is tried as lying on it."""
-KEPT = 150
+MOST_PAIRS, KEPT = 60, 150
 
 
 class Spread(NamedTuple):
@@ -56,7 +56,9 @@ class Lattices:
         cells = np.linalg.solve(self.maps[..., :2], places.T - self.maps[..., 2:]).swapaxes(1, 2)
         rows = np.concatenate([cells, np.ones_like(cells[..., :1])], axis=2)
         both = self.covariances[:, :3, :3] + self.covariances[:, 3:, 3:]
-        return cells, np.sqrt(((rows @ both) * rows).sum(axis=2)) / self.spacings[:, None]
+        return np.asarray(cells, np.float64), np.sqrt(((rows @ both) * rows).sum(axis=2)) / self.spacings[
+            :, None
+        ]
 
 
 def through(points: Array, first: int, second: int, side: float, spread: Spread) -> tuple[Cells, Mask]:
@@ -64,7 +66,7 @@ def through(points: Array, first: int, second: int, side: float, spread: Spread)
     step = points[second] - points[first]
     major = int(np.abs(step).argmax())
     length, width = abs(step[major]), abs(step[1 - major])
-    counts = np.arange(max(np.ceil(FEWEST_CELLS * length / side), 1), MOST_CELLS * length / side)
+    counts = np.arange(max(np.ceil(FEWEST_CELLS * length / side), 1), MOST_CELLS * min(length / side, 1))
     along, across = np.repeat(counts, 5), (np.round(counts * width / max(length, 1))[:, None] + range(-2, 3))
     across, spacing = across.ravel(), length / along
     slack = 3 * (spread.aspect * width + spread.turn * length + 2 * spread.point)
@@ -130,7 +132,8 @@ def fitted(points: Array, odds: Array, cells: Cells, inliers: Mask, spread: Spre
 def likely_lattices(points: Array, odds: Array, anchors: set[int], side: float, spread: Spread) -> Lattices:
     """The best of those that pass through an anchor. `odds` are those of each point being on the grid."""
     pairs = {(min(one, other), max(one, other)) for one in anchors for other in range(len(points))}
-    tried = [through(points, first, second, side, spread) for first, second in sorted(pairs)]
+    best = sorted(pairs, key=lambda pair: (pair[0] == pair[1], -odds[list(pair)].prod(), pair))[:MOST_PAIRS]
+    tried = [through(points, first, second, side, spread) for first, second in best]
     cells, inliers = distinct(*(np.concatenate(arrays) for arrays in zip(*tried, strict=True)))
     lattices = fitted(points, odds, cells, inliers, spread)
     for _ in range(2):  # A false mark may lie near a lattice point, so each is also tried without its worst.

@@ -157,19 +157,8 @@ def flattening_in(data: dict[str, dict[str, Any]]) -> Matrix | None:
     return next((np.array(values["flattening"]) for values in data.values() if "flattening" in values), None)
 
 
-def place(found: list[Detection], size: tuple[int, int], flattening: Matrix | None = None) -> Placed:
-    """`found` is all that is on a picture of that size. `flattening` takes the perspective out of a photo."""
-    if (count := sum(mark.kind == "grid" for mark in found)) < 2:
-        return unplaced("it has only one grid point" if count else "no grid marks were found")
-    if any((mark.get(name) or 0) % 1 for mark in found if mark.kind == "grid" for name in COORDINATES):
-        return unplaced("an easting or a northing is not a whole number of kilometres")
-    grid = grid_marks(found, flattening)
-    if not grid.numbers:
-        return unplaced("none of its grid numbers could be read")
-    # A flattened photo has about as many pixels as its source, but its proportions are only guessed.
-    side, is_photo = max(size), flattening is not None
-    spread = Spread(POINT_SPREAD * side, 0.1 if is_photo else 0.004, 0.004, 0.01 if grid.has_lines else 0.03)
-    given = {number.point for number in grid.numbers if number.is_given}
+def place_with(grid: GridMarks, found: list[Detection], side: float, spread: Spread) -> Placed:
+    given = grid.given
     odds = np.full(len(grid.points), float(FOUND))
     odds[[number.point for number in grid.numbers if number.is_legible]] = NUMBERED
     odds[list(given)] = GIVEN
@@ -183,10 +172,31 @@ def place(found: list[Detection], size: tuple[int, int], flattening: Matrix | No
     tolerance = max(TOLERANCE, 4 * readings.best_errors.max()) if len(given) > 1 else TOLERANCE
     if readings.agreement(tolerance) < CONFIDENCE:
         return unplaced(why_not(grid, readings))
-    numbers = {
+    numbers: dict[str, dict[str, int]] = {
         mark.id: dict(zip(COORDINATES, values, strict=True))
         for mark, values, is_inlier in zip(grid.marks, readings.values(), readings.inliers, strict=True)
         if is_inlier
     }
     error = round(float(np.sqrt(np.mean(readings.best_errors**2))) * CELL_METRES)
     return Placed(Placement(matrix=readings.matrix(), error=error, marks=list(numbers)), numbers)
+
+
+def place(found: list[Detection], size: tuple[int, int], flattening: Matrix | None = None) -> Placed:
+    """`found` is all that is on a picture of that size. `flattening` takes the perspective out of a photo."""
+    if (count := sum(mark.kind == "grid" for mark in found)) < 2:
+        return unplaced("it has only one grid point" if count else "no grid marks were found")
+    if any((mark.get(name) or 0) % 1 for mark in found if mark.kind == "grid" for name in COORDINATES):
+        return unplaced("an easting or a northing is not a whole number of kilometres")
+    grid = grid_marks(found, flattening)
+    if not grid.numbers:
+        return unplaced("none of its grid numbers could be read")
+    # A flattened photo has about as many pixels as its source, but its proportions are only guessed.
+    side, aspect = max(size), 0.004 if flattening is None else 0.1
+    spread = Spread(POINT_SPREAD * side, aspect, shear=0.004, turn=0.01 if grid.has_lines else 0.03)
+    placed = place_with(grid, found, side, spread)
+    if placed.placement.matrix is None and len(grid.given) > 1:
+        # A person may have clicked loosely, or on a photo that could not be flattened.
+        return place_with(
+            grid, found, side, Spread(4 * spread.point, max(aspect, 0.05), shear=0.03, turn=0.04)
+        )
+    return placed

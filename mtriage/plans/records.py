@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mtriage.model.ground import Point, corners, middle
+from mtriage.model.ground import Point, middle
 from mtriage.model.marks import DETECTION, MarkRecord, ids_in, kind_of
 from mtriage.model.results import Result, all_marks
 from mtriage.plans.english import words
@@ -33,8 +33,8 @@ def type_of(mark: MarkRecord, result: Result) -> str:
     """Such as "enemy attack", "infantry platoon" or "phase line". One's own side goes without saying."""
     kind, side = kind_of(mark), side_of(mark, result)
     label = None if mark["label"] == "other" and kind != DETECTION else words(mark["label"])
-    echelon = attribute(mark, "echelon") if kind == "unit" else None
-    return " ".join(filter(None, [side != "friendly" and side, label, echelon or (not label and kind)]))
+    noun = (attribute(mark, "echelon") if kind == "unit" else None) or (None if label else kind)
+    return " ".join(filter(None, [None if side == "friendly" else side, label, noun]))
 
 
 def title_of(mark: MarkRecord, result: Result) -> str:
@@ -47,10 +47,3 @@ def title_of(mark: MarkRecord, result: Result) -> str:
 def position_of(mark: MarkRecord) -> Point:
     x, y = attribute(mark, "point") or middle(mark["box"])
     return x, y
-
-
-def lines_of(mark: MarkRecord) -> list[list[Point]]:
-    """Its strokes, or else the outline of its box."""
-    strokes = [[(x, y) for x, y in stroke] for stroke in mark.get("strokes", ()) if len(stroke) > 1]
-    outline = corners(mark["box"])
-    return [*map(list, strokes)] or [[*outline, outline[0]]]

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
 
-from mtriage.model.ground import Extent, Ground, Point, extent_of
+from mtriage.model.ground import Extent, Ground, Point, corners, extent_of, lines_of
 from mtriage.model.marks import DETECTION, kind_of
 from mtriage.model.results import Result, all_marks
 from mtriage.plans.comparing.frames import moved, shared_ground, shift_to
-from mtriage.plans.records import attribute, lines_of, on_the_ground, position_of, title_of
+from mtriage.plans.records import attribute, on_the_ground, position_of, title_of
 
 GROUPS = {DETECTION: "tasks", "unit": "units"}
 STEP = 1000
@@ -42,8 +42,9 @@ class Map:
     def add(self, number: int, result: Result, extent: Extent) -> None:
         ground, shift = Ground.of(result["placement"]), shift_to(self.home, extent)
         assert ground and shift
-        self.corners += [moved((extent.west, extent.south), shift), moved((extent.east, extent.north), shift)]
         plan, figures = {mark["id"] for mark in on_the_ground(result)}, []
+        in_view = (mark["box"] for mark in on_the_ground(result) or all_marks(result))
+        self.corners += [moved(ground.at(corner), shift) for box in in_view for corner in corners(box)]
         for mark in all_marks(result):
             lines = ([moved(ground.at(point), shift) for point in line] for line in lines_of(mark))
             path = "".join(
@@ -60,7 +61,7 @@ class Map:
     def lines(self, axis: int) -> range:
         """The eastings or the northings of its grid lines."""
         values = [corner[axis] / STEP for corner in self.corners]
-        return range(math.floor(min(values)) * STEP, math.ceil(max(values)) * STEP + 1, STEP)
+        return range(math.floor(min(values)) * STEP, math.floor(max(values) + 1) * STEP + 1, STEP)
 
     def names(self) -> list[tuple[str, float, float]]:
         """Each area's name once, where most of the overlays have it."""

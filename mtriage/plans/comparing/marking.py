@@ -7,11 +7,11 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from scipy.optimize import linear_sum_assignment
 
-from mtriage.model.ground import Ground, Point, compass_point, extent_of
+from mtriage.model.ground import Ground, Point, compass_point, extent_of, lines_of
 from mtriage.model.marks import DETECTION, MarkRecord, kind_of
 from mtriage.model.results import Result
 from mtriage.plans.comparing.frames import moved, shift_to
-from mtriage.plans.records import attribute, lines_of, on_the_ground, position_of, side_of, title_of
+from mtriage.plans.records import attribute, on_the_ground, position_of, side_of, title_of
 from mtriage.plans.shapes import places as places_of
 from mtriage.plans.shapes import sampled
 
@@ -19,7 +19,7 @@ Verdict = Literal["has", "elsewhere", "lacks", "adds"]
 NEAR = 250
 """The metres within which a mark is in the model's place, beyond the errors of the two placements."""
 APART, MISNAMED = 1e12, 1e6
-"""Costs, in metres: of pairing marks that cannot be the same, and those whose designations or names differ."""
+"""Costs in metres: of pairing marks that cannot be the same, and those whose writing differs."""
 
 
 class Item(NamedTuple):
@@ -83,12 +83,18 @@ def cost(model: Item, answer: Item) -> float:
     kind, labels = kind_of(model.mark), {model.mark["label"], answer.mark["label"]}
     if kind != kind_of(answer.mark) or len({model.side, answer.side} - {None}) > 1:
         return APART
-    if kind not in (DETECTION, "unit") and not are_alike(*(attribute(one.mark, "name") for one in (model, answer))):
+    if kind not in (DETECTION, "unit") and not are_alike(
+        *(attribute(one.mark, "name") for one in (model, answer))
+    ):
         return APART
     if len(labels if kind == DETECTION else labels - {"other"}) > 1 or differ("echelon"):
         return APART
     metres = math.hypot(*step_between(model.places, answer.places)) if model.places and answer.places else 0
-    return min(metres, MISNAMED / 2) + MISNAMED * (differ("designation") + differ("name")) + answer.mark["uncertain"]
+    return (
+        min(metres, MISNAMED / 2)
+        + MISNAMED * (differ("designation") + differ("name"))
+        + answer.mark["uncertain"]
+    )
 
 
 def paired(model: Item, answer: Item, near: float) -> Difference:

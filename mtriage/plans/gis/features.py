@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 
 from mtriage.archive.archive import Entry
-from mtriage.model.ground import Ground, Point
+from mtriage.model.ground import Ground, Point, lines_of
 from mtriage.model.labels import LabelSet
 from mtriage.model.marks import DETECTION, MarkRecord, attributes_of, kind_of
 from mtriage.model.results import Result, all_marks
 from mtriage.model.squares import square_named
 from mtriage.plans.gis.codes import codes_of
-from mtriage.plans.records import lines_of, on_the_ground, position_of, side_of, title_of
+from mtriage.plans.records import on_the_ground, position_of, side_of, title_of
 
 Shape = Literal["Point", "MultiLineString", "Polygon"]
 AS_POINTS = "unit", "point"
