@@ -5,6 +5,7 @@ python -m benchmarks.marks DATA.yaml [--split val] [--model PACK]
 
 import argparse
 import json
+import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,7 +14,10 @@ from typing import Any
 
 import numpy as np
 
+import mtriage
+from mtriage.datasets.yolo import read_split
 from mtriage.media import boxes
+from mtriage.pack.pack import Pack
 
 LABELS = Path(__file__).parents[1] / "labels" / "tartu"
 NAMED = "task", "line", "area", "point", "obstacle"
@@ -108,6 +112,8 @@ def score_words(sheet: Mark, found: list[Mark], familiar: set[str], tally: Tally
         tally["names: read exactly"].append(right)
         if squeezed(name["text"]) not in familiar:
             tally["names that no train sheet has: read exactly"].append(right)
+        if not set(re.findall(r"[^\W\d]{4,}", name["text"])) <= set(Pack().catalogue.words):
+            tally["names outside the vocabulary: read exactly"].append(right)
     for word in (word for word in found if not word["uncertain"] and len(squeezed(word["text"])) > 1):
         under = [squeezed(one["text"]) for one in of_kind(sheet["marks"], "text") if lies_on(one, word)]
         tally["words: right, where they are certain"].append(
@@ -136,9 +142,6 @@ def labelled(split: str) -> dict[str, Mark]:
 
 
 def main() -> None:
-    import mtriage
-    from mtriage.datasets.yolo import read_split
-
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", default="val")

@@ -103,10 +103,9 @@ def find_units(page: Page, sheet: Axes) -> list[Unit]:
     inside = within(level[:, 2], frames, page.pen)
     shares = inside @ (page.lengths * page.kinds["unit"]) / (inside @ page.lengths + 1)
     scores = sigmoid(said["presence"][:, 0]) * np.minimum(1, 0.3 + 1.5 * shares)
-    # Speckle and hatching have no stroke that is long enough to be part of a frame.
-    scores *= (inside * page.lengths).max(axis=1) * page.pen > 0.16 * boxes.sizes(frames).max(
-        axis=1
-    ) + page.pen
+    # Speckle has too few strokes of any length to make a frame.
+    chords = np.abs(level[:, -1] - level[:, 0])
+    scores *= inside @ (chords * (chords > 2.2 * page.pen)) > boxes.sizes(frames).max(axis=1)
     overlaps = boxes.intersections(frames, frames) / np.minimum.outer(*[boxes.areas(frames).clip(1)] * 2)
     kept: list[int] = []
     found = []

@@ -169,7 +169,7 @@ def continues(line: Line, other: Line) -> bool:
 
 
 def adjoins(line: Line, other: Line) -> bool:
-    """Whether two pieces are as close as letters. A short piece of a slanting word does not show its slant."""
+    """Whether two pieces are as close as letters. A short piece of a word does not show its slant."""
     points = line.page.points
     gap = np.abs(points[line.members].reshape(-1, 1) - points[other.members].ravel()).min()
     return bool(
