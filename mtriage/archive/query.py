@@ -12,6 +12,9 @@ MOST_DEPTH = 50
 TOKEN = re.compile(
     r'[(),]|["“”][^"“”]*["“”]|path:(?:"[^"]*"|[^\s()]+)|[^\s(),"“”:]+:"[^"]*"|[^\s(),"“”]+|["“”]'
 )
+FEWEST_FORGIVEN, MOST_FORGIVEN = 4, 40
+"""The letters of a word in which one may have been misread."""
+FORGIVEN = 0.5
 OPERATORS = "and", "or", "not", "(", ")", ","
 
 
@@ -26,6 +29,8 @@ class Subject(NamedTuple):
     """The best score for each kind, label and choice of its other marks."""
     attributes: Mapping[str, list[Any]] = {}
     provenance: Mapping[str, Any] = {}
+    writing: str = ""
+    """The part of its text that was read from the picture, and so may have been misread."""
 
 
 Test = Callable[[Subject], float | None]
@@ -42,6 +47,30 @@ def squeezed(text: str) -> str:
 
 def mentions(subject: Subject, word: str) -> float | None:
     return 1.0 if word in subject.path or word in subject.text else None
+
+
+def misread(word: str) -> re.Pattern[str] | None:
+    """Finds the word with one letter wrong, missing or extra, whatever its spaces.
+
+    Digits and short tags tell like names apart, so they must be exact. A short word has too many neighbours.
+    """
+    if not FEWEST_FORGIVEN <= sum(map(str.isalpha, word)) <= MOST_FORGIVEN:
+        return None
+    parts = [r" ?" if character.isspace() else re.escape(character) for character in word]
+    forms = ["".join(parts)]
+    for run in re.finditer(r"[^\W\d_]{3,}", word):
+        for at in range(*run.span()):
+            slip = rf"(?:\S?|[^\W\d]{parts[at]}|{parts[at]}[^\W\d])"
+            forms.append("".join([*parts[:at], slip, *parts[at + 1 :]]))
+    return re.compile(rf"(?<!\w)(?:{'|'.join(forms)})(?!\w)")
+
+
+def written(word: str) -> Test:
+    """An exact match anywhere comes before one that forgives a misread letter."""
+    near = misread(word)
+    return lambda subject: (
+        mentions(subject, word) or (FORGIVEN if near and near.search(subject.writing) else None)
+    )
 
 
 def has_value(names: set[str], wanted: str) -> Test:
@@ -82,7 +111,7 @@ def any_of(tests: list[Test]) -> Test:
 class Query:
     """`labels` are those of detections, `terms` those of Subject, and `fields` the names for `name:value`.
 
-    `words` gets those that were taken as plain words, because they are none of these.
+    `words` gets the tokens that are none of these and were taken as plain words, by their place in `written`.
     """
 
     def __init__(
@@ -92,8 +121,9 @@ class Query:
             raise SetupError(f"the query is longer than the limit of {MOST_CHARACTERS:,} characters")
         self.labels = {squeezed(label): label for label in labels}
         self.terms, self.fields = by_spelling(terms), by_spelling(fields)
-        self.tokens = TOKEN.findall(folded(text))
-        self.words: list[str] = []
+        self.written: list[str] = TOKEN.findall(folded(text))
+        self.tokens = self.written.copy()
+        self.words: dict[int, str] = {}
         self.test = self.either(0)
         if self.tokens:
             self.fail("a bracket closes that was not opened")
@@ -168,5 +198,5 @@ class Query:
             self.fail("a quotation is empty or not closed")
         if token.startswith("path:"):
             return lambda subject: 1.0 if word in subject.path else None
-        self.words += [word] * (word == token)
-        return lambda subject: mentions(subject, word)
+        self.words[len(self.written) - len(self.tokens) - 1] = word
+        return written(word)

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 from PIL.ExifTags import Base as Tag
@@ -16,7 +17,7 @@ from mtriage.errors import InputError, Skip, describe
 from mtriage.files import digest_of
 from mtriage.media import decode, pictures
 from mtriage.media.formats import sniff
-from mtriage.model.marks import DETECTION, kind_of
+from mtriage.model.marks import DETECTION, Detection, kind_of
 from mtriage.model.results import Result, all_marks
 
 VAL_EVERY = 5
@@ -35,6 +36,25 @@ def is_plain(path: Path) -> str | None:
 def class_name(kind: str, label: str) -> str:
     """Two kinds may have a label in common, so a class of any but the default kind starts with its kind."""
     return label if kind in (DETECTION, label) else f"{kind}_{label}"
+
+
+def resized(result: Result, width: int, height: int) -> list[Detection]:
+    """Its marks on a picture of that size. A PDF's page may have been read at another resolution."""
+    x, y = width / result["width"], height / result["height"]
+    marks = []
+    for mark in map(Detection.model_validate, all_marks(result)):
+        left, top, right, bottom = mark.box
+        strokes = [[(round(across * x), round(down * y)) for across, down in line] for line in mark.strokes]
+        box = left * x, top * y, right * x, bottom * y
+        marks.append(mark.model_copy(update={"box": box, "strokes": strokes}))
+    return marks
+
+
+def details_of(mark: Detection) -> dict[str, Any]:
+    """Links hold ids, so the mark's own id is among its attributes."""
+    given = {"id": mark.id, "heading": mark.heading, "dashed": mark.dashed, **mark.attributes}
+    attributes = {name: value for name, value in given.items() if value not in (None, [])}
+    return {"attributes": attributes} | ({"strokes": mark.strokes} if mark.strokes else {})
 
 
 class Samples:
@@ -74,6 +94,9 @@ class Samples:
                 yield entry
 
     def __iter__(self) -> Iterator[Sample]:
+        return (sample for sample, _ in self.with_results())
+
+    def with_results(self) -> Iterator[tuple[Sample, Result]]:
         checked = None
         for entry in self.entries():
             result, path = entry.result, entry.path
@@ -81,7 +104,7 @@ class Samples:
                 if path != checked and digest_of(path) != result["content"][:64]:
                     raise InputError("the file has changed since it was read; run again first")
                 checked = path
-                yield self.sample(result, path)
+                yield self.sample(result, path), result
             except (InputError, Skip, OSError) as error:
                 self.problems.append(f"{result['id']}: {describe(error)}")
 
@@ -93,11 +116,11 @@ class Samples:
             pixels = decode.read_part(path, result.get("page"), result.get("time")).pixels
             Image.fromarray(pixels).save(stream := io.BytesIO(), "PNG", compress_level=1)
             suffix, image, (height, width) = ".png", stream.getvalue(), pixels.shape[:2]
-        x, y = width / result["width"], height / result["height"]
-        marks = [mark for mark in all_marks(result) if kind_of(mark) in self.kinds]
-        found = [(class_name(kind_of(mark), mark["label"]), mark["box"]) for mark in marks]
-        boxes = [(label, (x0 * x, y0 * y, x1 * x, y1 * y)) for label, (x0, y0, x1, y1) in found]
+        marks = [mark for mark in resized(result, width, height) if mark.kind in self.kinds]
+        boxes = [(class_name(mark.kind, mark.label), mark.box) for mark in marks]
         readable = re.sub(r"[^A-Za-z0-9]+", "_", result["id"]).strip("_")[-80:]
         name = f"{readable}-{hashlib.sha256(result['id'].encode()).hexdigest()[:8]}{suffix}"
         split = "val" if result["content"][:64] in self.val else "train"
-        return Sample(name, image, width, height, boxes, split, "corrected" in result)
+        return Sample(
+            name, image, width, height, boxes, split, "corrected" in result, list(map(details_of, marks))
+        )

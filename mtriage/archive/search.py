@@ -4,10 +4,11 @@ import json
 from typing import Any, NotRequired, TypedDict
 
 from mtriage.archive.archive import Archive
-from mtriage.archive.query import Query, Subject, folded, mentions
+from mtriage.archive.query import Query, Subject, folded
+from mtriage.archive.suggestions import notes_on
 from mtriage.model.labels import LabelSet
 from mtriage.model.marks import DETECTION
-from mtriage.plugins.options import nearest
+from mtriage.store.projections import qualified
 
 
 class Match(TypedDict):
@@ -28,11 +29,10 @@ class Match(TypedDict):
 def subjects_of(archive: Archive) -> list[tuple[Subject, Match]]:
     """Every overlay that was read. The matches have no score yet."""
     rows = []
-    for match, text, terms, attributes in json.loads(f"[{','.join(archive.gists())}]"):
-        facts = match.get("provenance", {})
-        rows.append(
-            (Subject(folded(match["id"]), match["tasks"], folded(text), terms, attributes, facts), match)
-        )
+    for match, text, terms, attributes, writing in json.loads(f"[{','.join(archive.gists())}]"):
+        path, facts = folded(match["id"]), match.get("provenance", {})
+        subject = Subject(path, match["tasks"], folded(text), terms, attributes, facts, folded(writing))
+        rows.append((subject, match))
     return rows
 
 
@@ -45,6 +45,13 @@ def vocabulary(declared: LabelSet, subjects: list[Subject]) -> tuple[set[str], s
         terms.update(() if name == DETECTION else (name, *kind.labels))
         terms.update(choice for attribute in kind.attributes.values() for choice in attribute.choices)
         fields.update(kind.attributes)
+    for link in (one for one in declared.kind(DETECTION).attributes.values() if one.type == "links"):
+        for kind in map(declared.kind, link.to or declared.kinds):
+            qualities = [
+                *kind.labels,
+                *(choice for one in kind.attributes.values() for choice in one.choices),
+            ]
+            terms.update(qualified(quality, label) for quality in qualities for label in labels)
     return labels, terms, fields
 
 
@@ -59,9 +66,6 @@ def search(archive: Archive, text: str) -> tuple[list[Match], list[str]]:
             if archive.cache.has_moved:
                 match["path"] = str(archive.cache.located(match["path"]))
             matches.append(match)
-    unknown = [word for word in query.words if not any(mentions(subject, word) for subject, _ in rows)]
     noun = archive.labels.kind(DETECTION).noun or "label"
-    notes = [
-        f"{word} is no {noun}, and is in no path or text{nearest(word, labels | terms)}" for word in unknown
-    ]
+    notes = notes_on(query, [subject for subject, _ in rows], labels | terms, noun)
     return sorted(matches, key=lambda match: -match["score"]), notes

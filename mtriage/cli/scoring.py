@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from mtriage.archive.archive import Archive
+from mtriage.archive.samples import class_name
 from mtriage.cli.console import say, table, warn
 from mtriage.cli.running import reasons, run_once
 from mtriage.config.document import Document
@@ -17,10 +18,12 @@ from mtriage.datasets.yolo import Labelled, read_split, spellings
 from mtriage.engine.run import Settings
 from mtriage.errors import SetupError
 from mtriage.evaluation.metrics import Guess, Page, Scores, score
-from mtriage.model.marks import DETECTION
+from mtriage.model.labels import LabelSet
+from mtriage.model.marks import DETECTION, MarkRecord, kind_of
+from mtriage.model.results import all_marks
 from mtriage.plugins.base import Selector
 from mtriage.plugins.element import SourceFile
-from mtriage.plugins.options import Options, nearest
+from mtriage.plugins.options import Options, canonical, nearest
 from mtriage.plugins.registry import Registry
 from mtriage.store.cache import Cache
 from mtriage.text import readable
@@ -39,7 +42,30 @@ class Listed(Selector):
         return (SourceFile(labelled.image, name) for name, labelled in self.images.items())
 
 
-def pages(cache: Cache, images: dict[str, Labelled]) -> Iterator[Page]:
+def classes_of(labels: LabelSet, named: set[str]) -> dict[tuple[str, str], str]:
+    """The class of each kind and label, for those other kinds than detections that the data set has boxes of.
+
+    Its classes are either as `mtriage export` names them, or the kind's name for every label of the kind.
+    """
+    theirs, classes = set(map(canonical, named)) - set(map(canonical, labels.kind(DETECTION).labels)), {}
+    for name, kind in labels.kinds.items():
+        own = {(name, label): class_name(name, label) for label in kind.labels}
+        if name != DETECTION and theirs & set(map(canonical, own.values())):
+            classes |= own
+        elif name != DETECTION and canonical(name) in theirs:
+            classes |= dict.fromkeys(own or [(name, name)], name)
+    return classes
+
+
+def pages(cache: Cache, images: dict[str, Labelled], classes: dict[tuple[str, str], str]) -> Iterator[Page]:
+    def class_of(mark: MarkRecord) -> str | None:
+        kind = kind_of(mark)
+        return (
+            mark["label"]
+            if kind == DETECTION
+            else classes.get((kind, mark["label"]), classes.get((kind, kind)))
+        )
+
     for line, weak in cache.rows("result, weak"):
         result = json.loads(line)
         if result["source"] not in images:  # A capture that the folder holds.
@@ -47,9 +73,10 @@ def pages(cache: Cache, images: dict[str, Labelled]) -> Iterator[Page]:
         if result.get("page", 1) > 1 or "time" in result:
             raise SetupError(f"{result['source']} holds several pictures, and its labels can be for only one")
         guesses = [
-            Guess(found["label"], found["score"], found["box"], reported, found["uncertain"])
-            for reported, group in ((True, result["detections"]), (False, json.loads(weak)))
+            Guess(label, found["score"], found["box"], reported, found["uncertain"])
+            for reported, group in ((True, all_marks(result)), (False, json.loads(weak)))
             for found in group
+            if (label := class_of(found))
         ]
         # An image that could not be read still counts, with every symbol missed.
         yield Page(images[result["source"]].boxes(result.get("width", 1), result.get("height", 1)), guesses)
@@ -122,8 +149,9 @@ def score_workflow(
         workflow.chosen_by = f"{data.resolve()} {split}"
         tally = run_once(workflow, Settings(workers))
         with closing(Archive(workflow.folder)) as archive:
-            declared = archive.labels.kind(DETECTION).labels
-            scores = score(spelt_alike(list(pages(archive.cache, images)), declared))
+            classes = classes_of(archive.labels, {label for one in labelled for label, _ in one.shares})
+            declared = [*archive.labels.kind(DETECTION).labels, *classes.values()]
+            scores = score(spelt_alike(list(pages(archive.cache, images, classes)), declared))
     for line in reasons(tally):
         warn(line)
     if as_json:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -28,6 +28,8 @@ class Sample:
     boxes: list[tuple[str, Box]]
     split: str = "train"
     corrected: bool = False
+    details: list[dict[str, Any]] = field(default_factory=list)
+    """If there are any, then for each box its `attributes` and its `strokes`."""
 
     def save(self, folder: Path) -> Path:
         return put(folder / self.name, self.image)
@@ -65,11 +67,12 @@ def coco(folder: Path, labels: list[str], samples: Iterable[Sample]) -> None:
         sample.save(folder / "images")
         size = {"width": sample.width, "height": sample.height}
         images.append({"id": number, "file_name": sample.name, **size, "corrected": sample.corrected})
-        for label, (left, top, right, bottom) in sample.boxes:
+        details = sample.details or [{} for _ in sample.boxes]
+        for (label, (left, top, right, bottom)), more in zip(sample.boxes, details, strict=True):
             ids = {"id": len(annotations) + 1, "image_id": number, "category_id": labels.index(label) + 1}
             width, height = right - left, bottom - top
             annotations.append(
-                ids | {"bbox": [left, top, width, height], "area": width * height, "iscrowd": 0}
+                ids | {"bbox": [left, top, width, height], "area": width * height, "iscrowd": 0} | more
             )
     categories = [{"id": number, "name": label} for number, label in enumerate(labels, start=1)]
     put(

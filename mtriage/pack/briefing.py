@@ -39,6 +39,8 @@ class Briefing(Entry):
     """By label, in the order in which they are briefed."""
     notes: list[re.Pattern[str]] = []
     """Patterns for whole lines of writing that name nothing."""
+    asides: re.Pattern[str] | None = None
+    """What may follow a name on its line and is no part of it, such as a time."""
     parents: dict[str, str] = {}
     """For an echelon, the one above it, where that is beyond doubt."""
 

@@ -7,13 +7,20 @@ from typing import Any
 from rapidfuzz.distance import Levenshtein
 
 from mtriage.model.marks import DETECTION, Detection
-from mtriage.plans.phrases import Phrase, phrases_of
+from mtriage.plans.phrases import Phrase, Word, phrases_of
 from mtriage.plans.scores import CERTAIN, LIKELY, Pair, eased, with_rivals
 from mtriage.plans.shapes import Shape, led_to
 from mtriage.plans.sheet import MEASURES, UNNAMED, Sheet, is_settled
 
 REACH = 4
 """In letter heights: a name that is farther from a mark can only be tied to it by a leader line."""
+
+
+def is_flanked(word: Word, arrow: Shape) -> bool:
+    """Whether the arrow's two sides run above and below the word."""
+    level = (arrow.ink - word.centre) / word.along
+    across = level.imag[(abs(level.real) < word.length / 2) & (abs(level.imag) < 3 * word.height)]
+    return bool((across > 0).any() and (across < 0).any())
 
 
 def name_pair(phrase: Phrase, place: Shape, leads: list[complex], sheet: Sheet) -> Pair | None:
@@ -27,19 +34,20 @@ def name_pair(phrase: Phrase, place: Shape, leads: list[complex], sheet: Sheet) 
     if led > 1 and not inside and gap > eased(REACH):
         return None
     meant = sheet.briefing.measures[sheet.briefing.prefixes[phrase.prefix]].kind if phrase.prefix else None
-    is_axis = kind == DETECTION and sheet.usage(mark).unit == "tail"
+    in_axis = kind == DETECTION and sheet.usage(mark).unit == "tail" and is_flanked(first, place)
     name, is_line = phrase.name or "", kind == "line"
+    parallel = (place.course(writing.centre, 2 * height) / first.along).real ** 2
     features = {
         kind: 1.0,
         "gap": gap * (not inside),
-        "line_gap": gap * is_line,
         "in_area": inside * (kind == "area"),
         "off_centre": inside * (kind == "area") * abs(writing.centre - place.centre) / place.size,
-        "in_axis": inside * is_axis,
+        # Few sheets have this, so it is scaled up to weigh against the regularisation.
+        "along_axis": 3 * (in_axis and not meant and len(name) > 3 and parallel > 0.85),
         "large": (kind == "area") * eased(place.size / writing.size),
         "short": is_line * (place.size < 2 * writing.size),
         "at_end": is_line * max(1 - min(writing.outside(end) for end in place.ends) / (3 * height), 0),
-        "parallel": is_line * abs((place.course(writing.centre, 2 * height) / first.along).real) ** 2,
+        "parallel": is_line * parallel,
         "led": max(1 - led, 0),
         "prefix_agrees": meant == kind,
         "prefix_differs": meant not in (None, kind) and not (meant == "area" and kind == DETECTION),
@@ -47,7 +55,7 @@ def name_pair(phrase: Phrase, place: Shape, leads: list[complex], sheet: Sheet) 
         "numbered_point": (kind == "point") * (sum(map(str.isdigit, name)) > 2),
         "numbered_other": (kind != "point") * (sum(map(str.isdigit, name)) > 2),
     }
-    cost = min(gap * (0.3 if inside and (kind == "area" or is_axis) else 1), 0.3 + led)
+    cost = min(gap * (0.3 if in_axis or (inside and kind == "area") else 1), 0.3 + led)
     return Pair(
         phrase.id, mark.id, cost + 0.7 * features["prefix_differs"] + 0.3 * features["short"], features
     )
@@ -82,6 +90,7 @@ def naming_of(mark: Detection, claims: list[tuple[float, Phrase]], sheet: Sheet)
     if not is_settled(mark, "name"):
         is_confirmed = sum(phrase.name == best.name for phrase in phrases) > 1
         is_doubtful = (best.is_doubtful and not is_confirmed) or len(phrases) < len(claims)
+        is_doubtful |= not prefix and mark.kind != "area" and len(best.name or "") < 3
         score = min(probability, CERTAIN - 0.1) if is_doubtful else probability
         changes |= {"name": best.name, "name_score": round(score, 2)}
     label = sheet.briefing.prefixes.get(prefix or "")
@@ -94,7 +103,7 @@ def names(sheet: Sheet) -> dict[str, dict[str, Any]]:
     """By id, a mark's `name`, its `prefix` and the label that this stands for; a word's `of` and `phrase`."""
     phrases = {phrase.id: phrase for phrase in phrases_of(sheet)}
     owners: dict[str, tuple[float, str]] = {}
-    for pair in name_pairs(list(phrases.values()), sheet):
+    for pair in name_pairs([phrase for phrase in phrases.values() if not phrase.is_scrap], sheet):
         owners[pair.source] = max(owners.get(pair.source, (0, "")), (pair.probability("name"), pair.target))
     claims = defaultdict(list)
     for phrase, (probability, owner) in owners.items():

@@ -13,6 +13,7 @@ from mtriage.plans.sheet import Sheet, is_settled
 
 SUFFIX = re.compile(r"\d(\W\d)?|[NESW]")
 """What tells apart the parts of one named thing."""
+ILLEGIBLE = 0.2
 TRIMMED = " .:-\"'„“”()"
 
 
@@ -30,7 +31,7 @@ class Word(Shape):
 
     def __init__(self, mark: Detection) -> None:
         super().__init__(mark)
-        self.text: str = " ".join(mark.get("text").upper().split())
+        self.text: str = " ".join((mark.get("text") or "").upper().split())
         self.along = 1j * (self.forward or -1j)
         level = self.ink / self.along
         self.height = max(float(level.imag.max() - level.imag.min()), 1)
@@ -68,6 +69,11 @@ class Phrase:
     def is_doubtful(self) -> bool:
         return any(is_doubtful(word.mark) for word in self.words)
 
+    @property
+    def is_scrap(self) -> bool:
+        """Whether it is too short or too poorly read to be worth giving as a name."""
+        return not self.prefix and self.score < (CERTAIN if len(self.name or "") < 4 else ILLEGIBLE)
+
     @cached_property
     def shape(self) -> Shape:
         left, top, right, bottom = zip(*(word.mark.box for word in self.words), strict=True)
@@ -77,11 +83,12 @@ class Phrase:
 
 
 def parted(text: str, briefing: Briefing) -> tuple[str | None, str | None]:
-    """The prefix and the name. The space between them may be missing, unless that makes a word of it."""
-    text = text.strip(TRIMMED)
+    """The prefix and the name. The space between them may be missing, where that leaves no doubt."""
+    text = (briefing.asides.sub("", text) if briefing.asides else text).strip(TRIMMED)
     for prefix in sorted(briefing.prefixes, key=len, reverse=True):
         rest = text.removeprefix(prefix)
-        joined = rest.isdigit() and len(rest) < 3 if len(prefix) < 3 or rest.isdigit() else len(rest) > 2
+        begins_no_word = len(prefix) > 2 and not set(prefix[-2:]) & set("AEIOU")
+        joined = len(rest) < 3 if rest.isdigit() else begins_no_word and len(rest) > 2
         if rest != text and (not rest or rest[0] in TRIMMED or joined):
             return prefix, rest.strip(TRIMMED) or None
     return None, text or None

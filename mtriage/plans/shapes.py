@@ -114,6 +114,12 @@ class Shape:
         """The distance from a place to its convex hull, or 0 within it."""
         return max(-self.depth(place), 0)
 
+    def surrounds(self, place: complex, reach: float) -> bool:
+        """Whether its ink within reach lies on opposite sides of a place, as a broad arrow's does."""
+        offsets = self.ink - place
+        bearings = np.sort(np.angle(offsets[np.abs(offsets) < reach]))
+        return len(bearings) > 0 and bool(np.diff(bearings, append=bearings[0] + 2 * np.pi).max() < 2.2)
+
     def is_within(self, reach: float, other: "Shape") -> bool:
         """Whether their boxes are that close. It is far quicker than `gap`."""
         ours, theirs = self.mark.box, other.mark.box

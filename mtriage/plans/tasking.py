@@ -19,28 +19,34 @@ def post_of(task: Shape, stance: str) -> complex:
 
 
 def unit_pair(task: Shape, stance: str, unit: Shape, frame: float, leads: list[complex]) -> Pair | None:
-    """`frame` is the usual size of the sheet's frames, and `leads` are the ends of the unit's lines."""
-    led = min((task.to(end) for end in leads if task.outside(end) < frame), default=math.inf) / frame
-    if led > 1 and not task.is_within(REACH * frame, unit):
-        return None
+    """`frame` is the usual size of the sheet's frames, and `leads` are the far ends of the unit's lines.
+
+    A unit whose leader line ends at the task counts as standing at that end.
+    """
     post = post_of(task, stance)
+    ends = [end for end in leads if task.outside(end) < frame and abs(end - post) < abs(unit.centre - post)]
+    if not ends and not task.is_within(REACH * frame, unit):
+        return None
+    place = min(ends, key=lambda end: abs(end - post), default=unit.centre)
     scale = math.sqrt(frame * max(frame, task.size / 2))
-    away, gap = eased(abs(unit.centre - post) / scale), eased(task.gap(unit) / frame)
-    offset = (unit.centre - post) / task.forward / scale if task.forward else 0j
-    inside = task.depth(unit.centre) > 0
+    away, gap = eased(abs(place - post) / scale), eased((task.to(place) if ends else task.gap(unit)) / frame)
+    at_head = stance == "tail" and abs(place - task.front) < 1.5 * frame
+    on_shaft = stance == "tail" and not (ends or at_head) and task.surrounds(place, 2 * frame)
+    if on_shaft:  # Anywhere between an arrow's two sides is as good as near its tail.
+        away = min(away, 0.5)
+    offset = (place - post) / task.forward / scale if task.forward else 0j
     features = {
         "away": away,
         "gap": gap,
         "in_front": eased(max(offset.real, 0)) * (stance == "behind"),
         "aside": eased(abs(offset.imag)) * (stance == "behind"),
         "in_rear": (offset.real < 0) * (stance == "behind"),
-        "at_head": (abs(unit.centre - task.front) < 1.5 * frame) * (stance == "tail"),
-        "on_shaft": (inside and gap < 0.3) * (stance == "tail"),
-        "led": max(1 - led, 0) * min(gap * 2, 1),
-        "has_leader": bool(leads) * (led > 1),
+        "at_head": at_head,
+        "on_shaft": on_shaft,
+        "led": bool(ends),
         stance: 1.0,
     }
-    return Pair(task.mark.id, unit.mark.id, min(away + gap, 0.6 + led), features)
+    return Pair(task.mark.id, unit.mark.id, away + gap + 0.4 * bool(ends), features)
 
 
 def unit_pairs(sheet: Sheet) -> list[Pair]:
@@ -57,8 +63,9 @@ def unit_pairs(sheet: Sheet) -> list[Pair]:
         leads = [end for _, end in led_to(unit, leaders, 0.35 * frame)]
         for task in sheet.shapes_of(DETECTION):
             if pair := unit_pair(task, sheet.usage(task.mark).unit, unit, frame, leads):
-                # Among own forces, an enemy at a task is more often what it is aimed at.
-                pair.features["opposed"] = has_own and unit.mark.get("side") == "enemy"
+                # Among own forces, an enemy that is not behind a task is more often what it is aimed at.
+                is_enemy = unit.mark.get("side") == "enemy"
+                pair.features["opposed"] = has_own and is_enemy and not pair.features["in_rear"]
                 pairs.append(pair)
     return with_rivals(pairs)
 

@@ -19,7 +19,7 @@ def is_in_doubt(mark: Detection, attribute: str) -> bool:
 
 def title_of(mark: Detection) -> str | None:
     """Its prefix and name, as in "OBJ GOLD"."""
-    title = " ".join(filter(None, (mark.get("prefix"), mark.get("name"))))
+    title = " ".join(str(part) for part in (mark.get("prefix"), mark.get("name")) if part)
     return title + DOUBT * is_in_doubt(mark, "name") if title else None
 
 
@@ -57,8 +57,15 @@ class Formation(NamedTuple):
         )
 
     def designated(self, designations: list[str]) -> str:
+        if not self.echelon and self.parent:
+            short = [f"{one}/{self.parent.removeprefix('unit ')}" for one in designations]
+            return self._replace(parent="").designated(short)
         own = listed(designations)
-        name = f"{own} {self.echelon.capitalize()}" if self.echelon else f"unit {own}"
+        name = (
+            f"{own} {self.echelon.capitalize()}"
+            if self.echelon
+            else f"unit{'s' * (len(designations) > 1)} {own}"
+        )
         return self.finished(f"{self.side} {name}".strip(), ", " if self.parent[:4] != "unit" else " of ")
 
     def undesignated(self, count: int) -> str:

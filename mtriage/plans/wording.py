@@ -8,7 +8,7 @@ from mtriage.model.ground import Ground, spoken
 from mtriage.model.marks import Detection
 from mtriage.model.placement import Placement
 from mtriage.plans.english import capitalised, counted, listed, tallied, third_person, words
-from mtriage.plans.phrases import phrases_of
+from mtriage.plans.phrases import is_doubtful, phrases_of
 from mtriage.plans.sheet import MEASURES, Sheet
 from mtriage.plans.titles import DOUBT, amplifier, is_in_doubt, title_of, units_in_words
 
@@ -104,9 +104,9 @@ class Wording:
         facts = []
         for word in self.sheet.of_kind("text"):
             if word.label == "heading" and word.get("text"):
-                facts.append(f"Heading: {word.get('text')}{DOUBT * word.uncertain}.")
+                facts.append(f"Heading: {word.get('text')}{DOUBT * is_doubtful(word)}.")
             elif word.get("scale"):
-                facts.append(f"Scale: 1:{round(word.get('scale')):,}{DOUBT * word.uncertain}.")
+                facts.append(f"Scale: 1:{round(word.get('scale')):,}{DOUBT * is_doubtful(word)}.")
         if (placement := self.placement) and self.ground:
             within = (
                 f" to within about {max(round(placement.error), 1)} m" if placement.error is not None else ""
@@ -117,7 +117,7 @@ class Wording:
         if facts:
             yield Line(" ".join(dict.fromkeys(facts)))
 
-    def objects_of(self, task: Detection, is_clause: bool) -> str:
+    def objects_of(self, task: Detection) -> str:
         """Its name and its target, each after the word that the catalogue gives."""
         usage, name, aim = self.sheet.usage(task), title_of(task), None
         name = name and f" {usage.name} {name}"
@@ -127,38 +127,43 @@ class Wording:
                 aim = f"what is probably {aim}"
             word = "against" if target.kind == "unit" else usage.target
             if aim and word == "":
-                return f" {aim}{name or ''}" if is_clause else f" {aim}{name or ''},"
+                return f" {aim}{name or ''}"
             aim = aim and f" {word or 'towards'} {aim}"
-        return (text := (name or "") + (aim or "")) + "," * (bool(text) and not is_clause)
+        return (name or "") + (aim or "")
+
+    def clause(self, task: Detection, units: list[Detection]) -> str:
+        """Who does what."""
+        sheet, verb = self.sheet, self.sheet.usage(task).verb or words(task.label)
+        is_one = len({amplifier(unit, "designation", sheet) or unit.id for unit in units}) == 1
+        if task.label not in sheet.briefing.tasks:
+            verb = f"{'has' if is_one else 'have'} the task {verb}"
+        elif is_one:
+            verb = third_person(verb)
+        return f"{units_in_words(units, sheet)} {'possibly ' * task.uncertain}{verb}"
 
     def task(self, task: Detection) -> Line:
-        sheet, where, hedge = self.sheet, self.whereabouts(task), "possibly " * task.uncertain
-        if units := sheet.linked(task, "units"):
-            subject = units_in_words(units, sheet)
-            is_one = len({amplifier(unit, "designation", sheet) or unit.id for unit in units}) == 1
-            if is_in_doubt(task, "units") or any(unit.uncertain for unit in units):
-                subject = f"{'a unit' if is_one else 'units'}, probably {subject},"
-            verb = sheet.usage(task).verb or words(task.label)
-            if task.label in sheet.briefing.tasks:
-                verb = third_person(verb) if is_one else verb
-            else:
-                verb = f"{'has' if is_one else 'have'} the task {verb}"
-            text = f"{subject} {hedge}{verb}{self.objects_of(task, is_clause=True)} ({where})."
+        """A unit is the sentence's subject only if neither it nor its link is in doubt."""
+        units, where, objects = (
+            self.sheet.linked(task, "units"),
+            self.whereabouts(task),
+            self.objects_of(task),
+        )
+        if units and not is_in_doubt(task, "units") and not any(unit.uncertain for unit in units):
+            text = f"{self.clause(task, units)}{objects} ({where})."
         else:
-            text = f"{hedge}{words(task.label)}{self.objects_of(task, is_clause=False)} {where}."
-        marks = ids_of(task, *units, *sheet.linked(task, "target"))
+            text = f"{'possibly ' * task.uncertain}{words(task.label)}{objects}{',' * bool(objects)} {where}."
+            text += f" It probably belongs to {units_in_words(units, self.sheet)}." * bool(units)
+        marks = ids_of(task, *units, *self.sheet.linked(task, "target"))
         return Line(" ".join([capitalised(text), *remarks_on(task)]), marks)
 
     def roll(self, opening: str, units: list[Detection]) -> Iterator[Line]:
-        """The units in one sentence. Doubtful ones are only counted."""
-        sure = [unit for unit in units if not unit.uncertain]
-        parts = [f"{opening} {units_in_words(sure, self.sheet)}."] if sure else []
-        if doubts := len(units) - len(sure):
-            parts.append(
-                f"There may be {counted(doubts, 'more unit' if sure else 'unit')}{' here' * (not sure)}."
-            )
-        if parts:
-            yield Line(" ".join(parts), ids_of(*units))
+        """The units in one sentence. Beside certain ones, doubtful ones are only counted."""
+        if sure := [unit for unit in units if not unit.uncertain]:
+            doubts = len(units) - len(sure)
+            more = f" There may be {counted(doubts, 'more unit')}." * bool(doubts)
+            yield Line(f"{opening} {units_in_words(sure, self.sheet)}.{more}", ids_of(*units))
+        elif units:
+            yield Line(f"There may be {units_in_words(units, self.sheet)}.", ids_of(*units))
 
     def forces(self) -> list[Line]:
         sheet = self.sheet

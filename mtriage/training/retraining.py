@@ -11,11 +11,16 @@ from mtriage.datasets.writers import write_dataset
 from mtriage.errors import SetupError
 from mtriage.model.marks import DETECTION
 from mtriage.pack.pack import SHIPPED
+from mtriage.synth.annotations import read_annotations
 from mtriage.training.recipe import Recipe, Shares
+from mtriage.training.reviewed import annotated
 
 MINUTES = 30
 GENTLE = 0.15
 """Of the usual learning rate, so that a short run refines the pack and does not undo its training."""
+SHEET_SHARE = 0.1
+"""Of the time, for the recogniser and for the unit classifier, if any words or units have been reviewed."""
+MARKS = "marks"
 
 
 def pack_folder(archive: Archive) -> Path:
@@ -42,15 +47,20 @@ def recipe_for(folder: Path, minutes: float | None) -> Recipe:
             rate=GENTLE,
         )
         reviewed = recipe.checkpoints / "reviewed"
-        if not (reviewed / "data.yaml").exists():
+        if not ((reviewed / "data.yaml").exists() and (reviewed / MARKS).exists()):
             shutil.rmtree(reviewed, ignore_errors=True)
             samples = Samples(archive, only_complete=True, kinds=[DETECTION])
             if samples.files < 2:
                 raise SetupError(
                     "retraining needs overlays from two or more files marked complete in `mtriage serve`"
                 )
-            write_dataset("yolo", reviewed, samples.labels, samples)
+            write_dataset("yolo", reviewed, samples.labels, annotated(samples, reviewed / MARKS))
             if samples.problems:
                 shutil.rmtree(reviewed)
                 raise SetupError(samples.problems[0])
-    return recipe.model_copy(update={"overlays": reviewed / "data.yaml"})
+    taught = {mark.kind for file in (reviewed / MARKS).iterdir() for mark in read_annotations(file).marks}
+    more = {stage: SHEET_SHARE for stage, kind in (("words", "text"), ("units", "unit")) if kind in taught}
+    shares = recipe.shares.model_copy(update=more)
+    return recipe.model_copy(
+        update={"overlays": reviewed / "data.yaml", "marks": reviewed / MARKS, "shares": shares}
+    )

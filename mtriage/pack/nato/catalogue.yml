@@ -939,4 +939,5 @@ briefing:
     - '\W*(LISA|ANNEX|KAART|KAARDID|MAP|SCALE)\b.*|1 ?:.*'
     - '\W*[HDX] ?[-+] ?\d*\W*|[TP]:.*|\dX.*|X\d?|\W*'
     - 'ATK|ATC|FIX|BREACH|IDF|ENY|\w?-?COY|\d? ?PLT|\W*(RÜ|KV)|\d\d[C-X]'
+  asides: '\(?[HDX][-+]\d+\)?$'
   parents: {platoon: company, company: battalion}
