@@ -47,7 +47,11 @@ def headings_of(image: Path, found: list[Any], pack: Pack) -> list[float]:
 
 def truth_of(sample: Labelled, labels: Path, pack: Pack) -> Truth:
     stored = json.loads((labels / f"{sample.image.stem}.json").read_text(encoding="utf-8"))
-    truth = {mark["id"]: mark for mark in stored["tasks"] + stored["marks"] if mark.get("kind") != "task"}
+    truth = {
+        mark["id"]: {name: value for name, value in mark.items() if value is not None}
+        for mark in stored["tasks"] + stored["marks"]
+        if mark.get("kind") != "task"
+    }
     tasks = sample.boxes(*stored["size"])
     headings = headings_of(sample.image, [box for _, box in tasks], pack) if tasks else []
     for number, ((label, box), heading) in enumerate(zip(tasks, headings, strict=True), start=1):
