@@ -113,6 +113,8 @@ def finish_pack(recipe: Recipe, catalogue: Catalogue, wanted: list[str], say: Ca
             measures = f"F1 {figures.f1:.3f}, mAP50 {figures.map50 or 0:.3f}"
             say(f"{when}: {measures}, on {figures.true} symbols of val")
     say(f"The pack is in {recipe.output}. Use it with: --set yolo.model={recipe.output}")
+    if new.reads_sheets:
+        say(f"If the chain has the step marks, add: --set marks.model={recipe.output}")
 
 
 def build_pack(recipe: Recipe, device: str, only: list[str], say: Callable[[str], None]) -> None:
