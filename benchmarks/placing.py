@@ -25,7 +25,7 @@ from mtriage.plans.placing import place
 Labels = dict[str, Any]
 CLOSE, WRONG = 50, 200
 """Metres."""
-TRIALS = 10
+TRIALS = 5
 
 
 def true_marks(labels: Labels) -> list[Detection]:

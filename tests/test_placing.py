@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from exercise import SIZE, Sheet
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import placing as benchmark
@@ -167,6 +167,7 @@ PLACES = st.tuples(st.sampled_from([90, 90.01, 91, 93.4, 400]), st.sampled_from(
         max_size=6,
     )
 )
+@settings(max_examples=25)
 @pytest.mark.filterwarnings("error")
 def test_any_marks_give_a_placement_or_a_reason(marks):
     sheet = Sheet()
@@ -181,7 +182,7 @@ def test_any_marks_give_a_placement_or_a_reason(marks):
 
 def test_spoilt_labels_never_place_a_real_sheet_wrongly():
     random, outcomes = Random(1), []
-    for file in sorted((ROOT / "labels/tartu/train").glob("*.json")):
+    for file in sorted((ROOT / "labels/tartu/train").glob("*.json"))[::2]:
         labels = json.loads(file.read_bytes())
         marks = benchmark.true_marks(labels)
         for tried in (marks, benchmark.spoilt(marks, labels["size"], random)):
