@@ -20,8 +20,9 @@ from mtriage.model.labels import LabelSet
 from mtriage.model.layout import PREVIEWS
 from mtriage.model.results import Result
 from mtriage.store.cache import CACHE, STORED, Cache, Stored
+from mtriage.store.cards import for_report
 from mtriage.store.corrections import Corrections
-from mtriage.store.projections import for_report, for_search
+from mtriage.store.projections import for_search
 from mtriage.store.revised import Forms, Revised
 
 if TYPE_CHECKING:  # Plugins load numpy and OpenCV, which would double the time of a search.
@@ -109,7 +110,7 @@ class Archive:
         stored = self.cache.parsed(row)
         result, is_whole = self.revised(stored, Correction.model_validate_json(correction))
         gist = for_search(result, Path(os.fsdecode(row[1])), self.labels)
-        forms = Forms(json.dumps(result), gist, for_report(result, stored.day))
+        forms = Forms(json.dumps(result), gist, for_report(result, stored.day, gist))
         if is_whole:
             self.memo.new[key] = forms
         return forms
@@ -143,8 +144,10 @@ class Archive:
     def lines(self) -> Iterator[str]:
         return (line for line, _ in self.column("result"))
 
-    def cards(self) -> Iterator[bytes]:
-        return (card for card, _ in self.column("card"))
+    def cards(self) -> Iterator[tuple[bytes, str]]:
+        """Each result as the pages show it, and where its file is."""
+        for card, path in self.column("card"):
+            yield card, str(self.cache.located(path)) if self.cache.has_moved else os.fsdecode(path)
 
     def gists(self) -> Iterator[str]:
         return (gist for gist, _ in self.column("gist") if gist)

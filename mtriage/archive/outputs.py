@@ -107,7 +107,7 @@ def publish(archive: Archive, debug: bool = False) -> Published:
             return owner in finished or not (adds_only or owner in steps)
 
         files = [*ledger.files_of_steps(is_settled), *derived]
-        page = report_of(archive.folder.name, archive.cards(), overview, archive.labels, files)
+        page = report_of(archive.folder, archive.cards(), overview, archive.labels, files)
         ledger.write(FRAMEWORK, REPORT, page)
         ledger.withdraw(is_settled)
     return Published(ledger.problems, ledger.held)

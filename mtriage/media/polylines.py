@@ -20,12 +20,14 @@ def transformed(line: ArrayLike, matrix: Matrix) -> Floats:
     return np.asarray(points[:, :2] / points[:, 2:], np.float32)
 
 
-def joined(lines: list[list[Point]]) -> list[list[Point]]:
+def joined(lines: list[list[Point]], at_junctions: bool = True) -> list[list[Point]]:
     """The same ink in fewer polylines: where the ends of two meet, they become one."""
-    ends = defaultdict(list)
+    ends: dict[Point, list[int]] = defaultdict(list)
     for index, line in enumerate(lines):
         ends[line[0]].append(index)
         ends[line[-1]].append(index)
+    if not at_junctions:
+        ends.update({point: [] for point, meeting in ends.items() if len(meeting) > 2})
     left, chains = set(range(len(lines))), []
     for index, line in enumerate(lines):
         if index in left:
@@ -51,7 +53,7 @@ def simplified(line: list[Point]) -> list[Point]:
     return [(int(x), int(y)) for x, y in points.reshape(-1, 2).tolist()]
 
 
-def compact(lines: Iterable[Floats]) -> list[list[Point]]:
+def compact(lines: Iterable[Floats], at_junctions: bool = True) -> list[list[Point]]:
     """Few polylines of few whole points that cover the same ink."""
     whole = [[(x, y) for x, y in line.round().astype(int).tolist()] for line in lines if len(line)]
-    return list(map(simplified, joined(whole)))
+    return list(map(simplified, joined(whole, at_junctions)))

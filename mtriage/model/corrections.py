@@ -24,6 +24,8 @@ class Correction(Model):
     """Whether there is no detection but those that are kept. It says nothing of the other kinds."""
     complete_for: list[str] = Field([], max_length=MOST_MARKS)
     """The other kinds of which there is no mark but those that are kept."""
+    implied: list[str] = Field([], max_length=MOST_MARKS)
+    """The ids of the marks that are kept only because their kind is complete, and no longer than it is."""
     note: str = Field("", max_length=MOST_CHARACTERS)
     size: tuple[int, int] | None = None
     """The width and height that the marks refer to. A PDF's page may later be read at another resolution."""

@@ -26,8 +26,8 @@ def refusal(status: int, reason: str) -> Response:
 class Guard:
     """With no token the server is on loopback, and trusts a request only if it was addressed there."""
 
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self.app, self.token = app, token
+    def __init__(self, app: ASGIApp, token: str | None, archive: str) -> None:
+        self.app, self.token, self.archive = app, token, archive
 
     def is_token(self, given: str | None) -> bool:
         return secrets.compare_digest((given or "").encode(), (self.token or "").encode())
@@ -37,6 +37,9 @@ class Guard:
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
         if origin is not None and origin != f"{request.scope['scheme']}://{host}":
             return refusal(403, "requests from other sites are refused")
+        # A page that was left open must not send its edits and photos to whichever folder is served next.
+        if request.headers.get("mtriage-archive", self.archive) != self.archive:
+            return refusal(421, "this page is of another results folder than the one that is now served")
         if self.token is None:
             with suppress(ValueError):
                 if urlsplit(f"//{host}").hostname in LOOPBACK:

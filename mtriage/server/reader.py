@@ -1,9 +1,11 @@
 """Reads uploaded pictures with the folder's own chain, in a worker that stays warm."""
 
+import base64
 import io
 import tempfile
 import threading
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +18,18 @@ from mtriage.config.workflow import Workflow, as_written
 from mtriage.engine.chain import Chain
 from mtriage.engine.pool import ProcessPool
 from mtriage.engine.single import results_of_file
-from mtriage.errors import InputError, SetupError
+from mtriage.errors import InputError, NoSuchElement, SetupError
 from mtriage.media.completeness import why_incomplete
 from mtriage.media.formats import sniff
 from mtriage.model.layout import CAPTURES
-from mtriage.model.results import Result
+from mtriage.model.marks import MarkRecord
+from mtriage.model.results import Result, all_marks
 from mtriage.plugins.element import Sampling, SourceFile
 from mtriage.plugins.registry import Registry
 from mtriage.store.cache import Cache
-from mtriage.store.captures import discard_capture, keep_capture
+from mtriage.store.captures import captures, describe_capture, discard_capture, keep_capture, kept_already
+
+UPLOAD = "upload"
 
 
 def stored_workflow(folder: Path, source: Path) -> Workflow:
@@ -64,27 +69,60 @@ class Reader:
         _, chain, pool = self.start()
         return results_of_file(name, file, chain, pool, folder, Sampling())[0]
 
-    def read(self, content: bytes, keep: dict[str, Any] | None = None) -> Result:
-        """With `keep`, its provenance, a picture that is read joins the archive. No other stays."""
+    @contextmanager
+    def uploaded(self, content: bytes) -> Iterator[Path]:
+        """The picture as a file, in a folder that is then removed with all that reading it left there."""
         with tempfile.TemporaryDirectory(dir=self.scratch.name) as scratch:
-            (path := Path(scratch, "upload")).write_bytes(content)
+            (path := Path(scratch, UPLOAD)).write_bytes(content)
             if sniff(path) not in ("picture", "heic", "raw"):
                 raise InputError("the upload is not a picture")
+            yield path
+
+    def candidates(self, content: bytes) -> list[MarkRecord]:
+        """Every mark that the chain sees in the picture, however weak."""
+        with self.uploaded(content) as path:
+            result = self.results(path.parent, SourceFile(path, UPLOAD), UPLOAD)[0]
+            if result["status"] != "ok" or "content" not in result:
+                return []
+            with closing(Cache(path.parent)) as cache:
+                return [*all_marks(result), *cache.picture(result["id"]).weak]
+
+    def capture(self, name: str) -> SourceFile:
+        for file in captures(self.folder):
+            if file.source == name:
+                return file
+        raise NoSuchElement(f"there is no capture {name}")
+
+    def describe(self, file: SourceFile, facts: dict[str, Any]) -> Result:
+        return self.results(self.folder, describe_capture(file, facts), file.source)[0]
+
+    def read(self, content: bytes, keep: dict[str, Any] | None = None, preview: bool = False) -> Result:
+        """With `keep`, its provenance, a picture that is read joins the archive, once. No other stays.
+
+        With `preview`, the result of one that is not kept holds its preview as a data URL.
+        """
+        with self.uploaded(content) as path:
             if keep is None:
-                return self.results(Path(scratch), SourceFile(path, "upload"), "upload")[0]
+                result = self.results(path.parent, SourceFile(path, UPLOAD), UPLOAD)[0]
+                if preview and "preview" in result:
+                    encoded = base64.b64encode((path.parent / result["preview"]).read_bytes())
+                    result["preview"] = f"data:image/jpeg;base64,{encoded.decode()}"
+                return result
             if problem := why_incomplete(path):
                 raise InputError(problem)
+        if known := kept_already(self.folder, content):
+            return self.describe(known, keep)
         file, kept = keep_capture(self.folder, content, keep), False
         try:
             result = self.results(self.folder, file, file.source)[0]
             kept = result["status"] != "failed"
         finally:
-            if not kept:
+            if not kept:  # Whoever sent it is told so, and it would fail every later run.
                 self.discard(file)
         return result
 
     def discard(self, file: SourceFile) -> None:
-        """Whoever sent it is told that it was refused, and it would fail every later run."""
+        """Removes a capture, with its result and its preview."""
         discard_capture(file)
         with closing(Cache(self.folder)) as cache:
             cache.run = cache.latest_run() + 1

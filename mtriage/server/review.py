@@ -1,5 +1,6 @@
 """What the review page asks of the archive."""
 
+import json
 import threading
 import time
 from collections.abc import Callable
@@ -9,17 +10,17 @@ from typing import Any
 
 from mtriage.archive.archive import Archive
 from mtriage.archive.confirming import checked
+from mtriage.archive.editing import Conflict, Edit, Editor
 from mtriage.archive.outputs import RETRY_SECONDS, publish
 from mtriage.errors import describe
+from mtriage.files import stamp_of
 from mtriage.model.corrections import Correction
 from mtriage.model.marks import DETECTION
-from mtriage.model.results import Result, all_marks
+from mtriage.model.results import Result
+from mtriage.store.cache import CACHE, STORED, Stored
+from mtriage.store.cards import doubt_of, parts_of
 
 QUIET_SECONDS = 0.3
-
-
-class Conflict(Exception):
-    """Somebody else has corrected the picture in the meantime."""
 
 
 class Review:
@@ -30,6 +31,8 @@ class Review:
         with closing(Archive(folder)) as archive:
             self.steps, self.analysers = archive.config["analyse"], archive.analysers
         self.stale, self.closing = threading.Event(), False
+        self.stale.set()  # The last server may have been killed between a correction and its outputs.
+        self.turn = threading.Lock()
         self.publisher = threading.Thread(target=self.keep_outputs_current, daemon=True)
         self.publisher.start()
 
@@ -72,8 +75,7 @@ class Review:
             icons = {name: label.icon for name, label in chain.labels.kind(DETECTION).labels.items()}
             for result in archive.results():
                 if "content" in result:
-                    doubt = sum(1 - mark["score"] for mark in all_marks(result) if mark["uncertain"])
-                    queue.append((result.get("complete", False), round(doubt, 3), result["id"]))
+                    queue.append((result.get("complete", False), doubt_of(result), result["id"]))
                     icons |= {
                         mark["label"]: "" for mark in result["detections"] if mark["label"] not in icons
                     }
@@ -86,6 +88,30 @@ class Review:
             "kinds": chain.labels.model_dump(mode="json")["kinds"],
             "derived": chain.derived,
         }
+
+    def index(self, since: str = "") -> bytes:
+        """The cards that have changed since a `version`. It is `whole` if a run or a capture may have."""
+        known, _, revision = since.rpartition("/")
+        stamp = stamp_of((self.folder / CACHE).stat())
+        with self.archive() as archive:
+            latest = archive.corrections.latest()
+            whole = known != stamp or not revision.isdecimal() or int(revision) > latest
+            if whole:
+                cards = [card for card, _ in archive.cards()]
+            else:
+                changed = archive.corrections.changed(int(revision))
+                cards = [card for content in changed for card in self.cards_of(archive, content)]
+            kinds = archive.labels.model_dump(mode="json")["kinds"] if whole else {}
+        head = json.dumps({"version": f"{stamp}/{latest}", "whole": whole, "kinds": kinds}).encode()
+        return head[:-1] + b', "cards": [' + b",".join(parts_of(card)[0] for card in cards) + b"]}"
+
+    def cards_of(self, archive: Archive, content: str) -> list[bytes]:
+        correction = archive.corrections.of(content)[1].model_dump_json(exclude_defaults=True)
+        return [archive.forms(row, correction).card for row in archive.cache.rows_of(content, STORED)]
+
+    def picture(self, name: str) -> Stored:
+        with self.archive() as archive:
+            return archive.cache.picture(name)
 
     def current(self, archive: Archive, name: str) -> tuple[Result, Correction, int]:
         """The corrected result, the correction as it fits that, and the correction's revision."""
@@ -107,12 +133,26 @@ class Review:
         return {"result": result, "correction": shown, "revision": revision}
 
     def correct(self, name: str, revision: int, correction: Correction) -> dict[str, Any]:
-        with self.archive() as archive:
+        with self.turn, self.archive() as archive:
             result, last, newest = self.current(archive, name)
             if revision != newest or not archive.corrections.save(
                 result["content"], checked(correction, result, last, archive.labels), revision
             ):
-                raise Conflict("somebody else has just corrected this overlay; it has been loaded again")
+                raise Conflict("somebody else has just corrected this overlay; load it again")
+            archive.corrections.link(archive.cache.pictures(result["content"]))
+        self.stale.set()
+        return self.overlay(name)
+
+    def edit(self, name: str, edit: Edit) -> dict[str, Any]:
+        """An edit that was saved already, and whose reply was lost, changes nothing the second time."""
+        with self.turn, self.archive() as archive:
+            while True:  # Another process may save in between.
+                result, last, revision = self.current(archive, name)
+                editor = Editor(archive, result, last)
+                if editor.has_seen(edit) or archive.corrections.save(
+                    result["content"], editor.after(edit), revision, edit.key
+                ):
+                    break
             archive.corrections.link(archive.cache.pictures(result["content"]))
         self.stale.set()
         return self.overlay(name)

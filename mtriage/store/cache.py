@@ -17,9 +17,10 @@ from mtriage.model.layout import PRIVATE_FOLDER
 from mtriage.model.marks import MarkRecord
 from mtriage.model.results import Result
 from mtriage.model.state import Found
+from mtriage.store.cards import for_report
 from mtriage.store.database import Migration, open_database
 from mtriage.store.moves import relocated
-from mtriage.store.projections import for_report, for_search
+from mtriage.store.projections import for_search
 from mtriage.store.published import Published
 from mtriage.store.upgrades import upgrade_results
 
@@ -163,7 +164,8 @@ class Cache:
         result, path, day, weak, base, number, pixels = stored
         captured = result.get("provenance", {}).get("captured", "")
         keys = file, position, captured, self.run, result["id"], result.get("content"), bytes(path), day
-        forms = for_search(result, path, labels), for_report(result, day), json.dumps(result)
+        gist = for_search(result, path, labels)
+        forms = gist, for_report(result, day, gist), json.dumps(result)
         row = *keys, *forms, to_json(weak), pixels, number, None if base is None else to_json(base)
         self.connection.execute(f"REPLACE INTO results VALUES ({', '.join('?' * len(row))})", row)
 
@@ -255,6 +257,11 @@ class Cache:
     def results_of(self, file: str) -> list[Result]:
         query = "SELECT result FROM results WHERE file = ? ORDER BY position"
         return [from_json(line) for (line,) in self.connection.execute(query, [file])]
+
+    def rows_of(self, content: str, columns: str) -> list[Any]:
+        return self.connection.execute(
+            f"SELECT {columns} FROM results WHERE content = ?", [content]
+        ).fetchall()
 
     def picture(self, name: str) -> Stored:
         """A picture that was read, by its id."""

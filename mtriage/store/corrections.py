@@ -26,6 +26,7 @@ MIGRATIONS: list[Migration] = [
         content TEXT NOT NULL, pixels TEXT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (content, pixels)
     ) WITHOUT ROWID
     """,
+    "ALTER TABLE corrections ADD COLUMN edit TEXT",
 ]
 
 
@@ -66,14 +67,35 @@ class Corrections:
         rows: list[Any] = self.query(newest, content) if self.path.exists() else []
         return (rows[0][0], Correction.model_validate_json(rows[0][1])) if rows else (0, Correction())
 
-    def save(self, content: str, correction: Correction, after: int) -> bool:
+    def latest(self) -> int:
+        """The number of the newest revision of any picture."""
+        rows = self.query("SELECT max(number) FROM corrections") if self.path.exists() else [[0]]
+        return int(rows[0][0] or 0)
+
+    def changed(self, since: int) -> set[str]:
+        """The contents that have a later revision than this."""
+        later = "SELECT content FROM corrections WHERE number > ?"
+        return {content for (content,) in self.query(later, since)} if self.path.exists() else set()
+
+    def history(self, content: str) -> list[tuple[int, str | None]]:
+        """A picture's revisions, newest first, each with the key of the edit that made it."""
+        revisions = "SELECT number, edit FROM corrections WHERE content = ? ORDER BY number DESC"
+        return self.query(revisions, content) if self.path.exists() else []
+
+    def revision(self, number: int) -> Correction:
+        rows = self.query("SELECT correction FROM corrections WHERE number = ?", number)
+        return Correction.model_validate_json(rows[0][0]) if rows else Correction()
+
+    def save(self, content: str, correction: Correction, after: int, edit: str | None = None) -> bool:
         """False, and nothing is saved, if somebody has saved another since the revision `after`."""
         insert = """
-            INSERT INTO corrections (content, saved, correction) SELECT ?1, ?2, ?3
+            INSERT INTO corrections (content, saved, correction, edit) SELECT ?1, ?2, ?3, ?5
             WHERE (SELECT coalesce(max(number), 0) FROM corrections WHERE content = ?1) = ?4 RETURNING number
         """
         return bool(
-            self.query(insert, content, time.time(), correction.model_dump_json(exclude_defaults=True), after)
+            self.query(
+                insert, content, time.time(), correction.model_dump_json(exclude_defaults=True), after, edit
+            )
         )
 
     def link(self, pictures: list[Pictured]) -> None:

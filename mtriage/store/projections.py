@@ -1,4 +1,4 @@
-"""What search and the report need of a result. It is stored, since parsing a whole archive takes seconds."""
+"""What search needs of a result. It is stored, since parsing a whole archive takes seconds."""
 
 import json
 from collections import defaultdict
@@ -6,16 +6,12 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
-
 from mtriage.model.ground import extent_of
 from mtriage.model.labels import LabelSet
 from mtriage.model.marks import DETECTION, MarkRecord, ids_in, kind_of
 from mtriage.model.results import Result, all_marks
 
 IN_A_MATCH = {"id", "source", "page", "time", "provenance"}
-NOT_SHOWN = {"parent", "group", "page", "time", "content", "device"}
-NOT_SHOWN_OF_A_MARK = {"evidence", "pack", "meaning", "letter_box", "strokes"}
 
 
 def qualified(quality: str, label: str) -> str:
@@ -79,19 +75,3 @@ def for_search(result: Result, path: Path, labels: LabelSet) -> str:
     if extent := extent_of(result):
         match["ground"] = extent._asdict()
     return json.dumps([match, as_lines([*texts, *writing]), terms, values, as_lines(writing)])
-
-
-def for_report(result: Result, day: str) -> bytes:
-    def shown(marks: list[MarkRecord]) -> list[dict[str, object]]:
-        return [
-            {
-                key: value
-                for key, value in mark.items()
-                if key not in NOT_SHOWN_OF_A_MARK and value is not None
-            }
-            for mark in marks
-        ]
-
-    card = {key: value for key, value in result.items() if value and key not in NOT_SHOWN}
-    card |= {"day": day, "detections": shown(result["detections"]), "marks": shown(result.get("marks", []))}
-    return to_json(card)

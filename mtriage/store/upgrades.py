@@ -10,7 +10,8 @@ from pydantic_core import to_json
 from mtriage.model.labels import LabelSet
 from mtriage.model.marks import DETECTION, MarkRecord
 from mtriage.model.results import Result
-from mtriage.store.projections import for_report, for_search
+from mtriage.store.cards import for_report
+from mtriage.store.projections import for_search
 
 
 def add_ids(result: Result, weak: list[MarkRecord]) -> None:
@@ -33,4 +34,6 @@ def upgrade_results(connection: sqlite3.Connection) -> None:
         line, candidates, path, day = connection.execute(query, [row]).fetchone()
         add_ids(result := json.loads(line), weak := json.loads(candidates))
         gist = for_search(result, Path(os.fsdecode(path)), LabelSet())
-        connection.execute(update, (json.dumps(result), to_json(weak), gist, for_report(result, day), row))
+        connection.execute(
+            update, (json.dumps(result), to_json(weak), gist, for_report(result, day, gist), row)
+        )
