@@ -95,7 +95,7 @@ class Editor:
         yield {}
 
     def vouched(self, mark: MarkRecord) -> MarkRecord:
-        """What accepting a mark says. It leaves out what later steps work out, which must follow corrections."""
+        """What accepting a mark says. What later steps work out is left free to follow corrections."""
         standing, kept = self.facts.get(("mark", mark["id"]), ("rejected", None))
         if standing != "rejected":
             return updated(kept.record(), {"strokes": mark.get("strokes")})

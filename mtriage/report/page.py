@@ -29,11 +29,15 @@ def for_script(json: bytes) -> str:
     return json.decode().replace("<", "\\u003c")
 
 
+def data_url(script: Path) -> str:
+    return f"data:text/javascript;base64,{base64.b64encode(script.read_bytes()).decode()}"
+
+
 @cache
 def import_map(homes: tuple[Path, ...]) -> str:
     """A page on disk may not import a module from a file, so each module is given as a data URL."""
     modules = {
-        f"{home.name}/{path.name}": f"data:text/javascript;base64,{base64.b64encode(path.read_bytes()).decode()}"
+        f"{home.name}/{path.name}": data_url(path)
         for home in homes
         for path in sorted(home.glob("scripts/*.js"))
     }

@@ -24,11 +24,11 @@ def doubt_of(result: Result) -> float:
 
 def subject_of(gist: str) -> dict[str, Any]:
     """What `mtriage search` looks through, from the same stored form. Only the page's script folds it."""
-    match, text, terms, attributes = json.loads(gist)
+    match, text, terms, attributes, writing = [*json.loads(gist), ""][:5]
     values = {name: list(map(str, given)) for name, given in attributes.items()}
     for name, value in match.get("provenance", {}).items():
         values.setdefault(name, []).append(str(value))
-    return {"scores": match["tasks"], "text": text, "terms": terms, "values": values}
+    return {"scores": match["tasks"], "text": text, "terms": terms, "values": values, "writing": writing}
 
 
 def card_of(result: Result, day: str, gist: str) -> dict[str, Any]:

@@ -6,9 +6,12 @@ import { clamp, middle } from "report/geometry.js";
 const CLOSEST = 8;
 
 export class Camera {
-  /** @type {Point} */ centre = [0, 0];
-  /** @type {Point} */ size = [1, 1];
-  /** @type {Point} */ screen = [1, 1];
+  /** @type {Point} */
+  centre = [0, 0];
+  /** @type {Point} */
+  size = [1, 1];
+  /** @type {Point} */
+  screen = [1, 1];
   scale = 1;
   /** What was last framed. It is framed again if the screen changes size. @type {[Box, number] | null} */
   framed = null;

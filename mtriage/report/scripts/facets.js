@@ -50,15 +50,19 @@ function groupsOf(labels, cards) {
 }
 
 export class Facets {
-  /** @type {Group[]} */ groups = [];
-  /** @type {Map<string, boolean>} */ unfolded = new Map();
+  /** @type {Group[]} */
+  groups = [];
+  /** @type {Map<string, boolean>} */
+  unfolded = new Map();
 
   /**
    * @param {HTMLElement} root @param {import("report/labels.js").Labels} labels
    * @param {(facet: string) => void} toggle
    */
   constructor(root, labels, toggle) {
-    [this.root, this.labels, this.toggle] = [root, labels, toggle];
+    this.root = root;
+    this.labels = labels;
+    this.toggle = toggle;
   }
 
   /** @param {Card[]} cards */

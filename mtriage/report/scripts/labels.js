@@ -24,7 +24,8 @@ export const idsIn = (link) => (typeof link === "string" ? [link] : Array.isArra
 export const own = (record, key) => (record && Object.hasOwn(record, key) ? record[key] : undefined);
 
 export class Labels {
-  /** @type {Record<string, Kind>} */ kinds = {};
+  /** @type {Record<string, Kind>} */
+  kinds = {};
   names = [DETECTION];
 
   /** @param {Record<string, Kind>} kinds */

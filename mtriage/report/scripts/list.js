@@ -49,8 +49,10 @@ export function unreadOf(cards, open) {
 }
 
 export class List {
-  /** @type {Card[]} */ cards = [];
-  /** @type {WeakMap<Card, HTMLElement>} */ items = new WeakMap();
+  /** @type {Card[]} */
+  cards = [];
+  /** @type {WeakMap<Card, HTMLElement>} */
+  items = new WeakMap();
   /** The cards from `first` up to `last` are in the page. */
   first = 0;
   last = PAGE;

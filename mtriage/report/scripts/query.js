@@ -5,6 +5,7 @@ import { DETECTION, own } from "report/labels.js";
 const MOST_CHARACTERS = 1000;
 const MOST_DEPTH = 50;
 const TOKEN = /[(),]|["“”][^"“”]*["“”]|path:(?:"[^"]*"|[^\s()]+)|[^\s(),"“”:]+:"[^"]*"|[^\s(),"“”]+|["“”]/g;
+const FORGIVEN = { fewest: 4, most: 40, score: 0.5 };
 const OPERATORS = ["and", "or", "not", "(", ")", ","];
 
 /** How well an overlay matches, from 0 to 1; undefined if it does not. @typedef {(card: Card) => number | undefined} Test */
@@ -36,6 +37,28 @@ function foldedOf(card) {
 
 /** @param {string} word @returns {Test} */
 const mentions = (word) => (card) => (foldedOf(card).some((text) => text.includes(word)) ? 1 : undefined);
+
+/** Finds the word with one letter wrong, missing or extra, whatever its spaces. @param {string} word */
+function misread(word) {
+  const characters = [...word];
+  const letters = word.match(/\p{L}/gu)?.length ?? 0;
+  if (letters < FORGIVEN.fewest || letters > FORGIVEN.most) return null;
+  const parts = characters.map((one) => (/\s/.test(one) ? " ?" : one.replace(/[$()*+.?[\\\]^{|}]/, "\\$&")));
+  const forms = [parts.join("")];
+  for (const run of word.matchAll(/\p{L}{3,}/gu)) {
+    const start = [...word.slice(0, run.index)].length;
+    for (let at = start; at < start + [...run[0]].length; at++) {
+      forms.push(parts.with(at, `(?:\\S?|[\\p{L}_]${parts[at]}|${parts[at]}[\\p{L}_])`).join(""));
+    }
+  }
+  return new RegExp(`(?<![\\p{L}\\p{N}_])(?:${forms.join("|")})(?![\\p{L}\\p{N}_])`, "u");
+}
+
+/** An exact match anywhere comes before one that forgives a misread letter. @param {string} word @returns {Test} */
+function written(word) {
+  const [exact, near] = [mentions(word), misread(word)];
+  return (card) => exact(card) ?? (near?.test(folded(card.subject?.writing ?? "")) ? FORGIVEN.score : undefined);
+}
 
 /** @param {string[]} names @param {string} wanted @returns {Test} */
 function hasValue(names, wanted) {
@@ -73,9 +96,16 @@ function vocabulary(cards, kinds) {
     Object.values(kind.attributes).flatMap((attribute) => attribute.choices),
   );
   const others = declared.flatMap(([name, kind]) => (name === DETECTION ? [] : [name, ...Object.keys(kind.labels)]));
+  const labels = [...new Set([...Object.keys(kinds[DETECTION]?.labels ?? {}), ...present("scores")])];
+  // Terms such as `enemy:attack` join a detection's label to a label or a choice of a mark that it is tied to.
+  const qualified = Object.values(kinds[DETECTION]?.attributes ?? {})
+    .flatMap(({ type, to }) => (type !== "links" ? [] : to.length ? to : Object.keys(kinds)))
+    .flatMap((name) => own(kinds, name) ?? [])
+    .flatMap((kind) => [...Object.keys(kind.labels), ...Object.values(kind.attributes).flatMap((one) => one.choices)])
+    .flatMap((quality) => labels.map((label) => `${quality}:${label}`));
   return {
-    labels: bySpelling([...Object.keys(kinds[DETECTION]?.labels ?? {}), ...present("scores")]),
-    terms: bySpelling([...present("terms"), ...others, ...choices]),
+    labels: bySpelling(labels),
+    terms: bySpelling([...present("terms"), ...others, ...choices, ...qualified]),
     fields: bySpelling([...present("values"), ...declared.flatMap(([, kind]) => Object.keys(kind.attributes))]),
   };
 }
@@ -158,7 +188,7 @@ class Query {
     if (name !== "path" && value && names) return hasValue(names, value);
     const word = unquoted(token.replace(/^path:/, "")).replaceAll("\\", "/");
     if (!word) throw new Unreadable("a quotation is empty or not closed");
-    return token.startsWith("path:") ? (card) => (foldedOf(card)[0].includes(word) ? 1 : undefined) : mentions(word);
+    return token.startsWith("path:") ? (card) => (foldedOf(card)[0].includes(word) ? 1 : undefined) : written(word);
   }
 }
 

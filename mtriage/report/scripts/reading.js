@@ -12,17 +12,21 @@ const lineUnder = (event) => (event.target instanceof Element ? event.target.clo
 const litBy = (line) => line?.getAttribute("data-lights")?.split(" ") ?? [];
 
 export class Reading {
-  /** @type {Result | null} */ result = null;
-  /** @type {Set<string>} */ unfolded = new Set();
+  /** @type {Result | null} */
+  result = null;
+  /** @type {Set<string>} */
+  unfolded = new Set();
   chosen = "";
-  /** A person has chosen a mark, or none. @type {(id: string) => void} */ onchoose = (id) => {
+  /** A person has chosen a mark, or none. @type {(id: string) => void} */
+  onchoose = (id) => {
     this.choose(id);
     this.reveal();
   };
 
   /** @param {HTMLElement} stage @param {HTMLElement} plan @param {import("report/labels.js").Labels} labels */
   constructor(stage, plan, labels) {
-    [this.plan, this.labels] = [plan, labels];
+    this.plan = plan;
+    this.labels = labels;
     this.viewer = new Viewer(stage, labels);
     this.viewer.onpick = (mark) => this.onchoose(mark?.id ?? "");
     this.viewer.onhover = (mark) => this.light(mark && this.lineOf(mark.id));

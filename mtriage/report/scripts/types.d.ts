@@ -68,6 +68,7 @@ interface Subject {
   scores: Record<string, number>;
   terms: Record<string, number>;
   values: Record<string, string[]>;
+  writing: string;
   text: string;
 }
 

@@ -14,13 +14,19 @@ const GRID = "map grid";
 const REACH = { fine: 9, coarse: 20 };
 
 export class Viewer {
-  /** @type {Result | null} */ result = null;
-  /** @type {Set<string>} */ hidden = new Set();
-  /** The full picture, until the preview is too coarse for the view. @type {string | undefined} */ scan;
+  /** @type {Result | null} */
+  result = null;
+  /** @type {Set<string>} */
+  hidden = new Set();
+  /** The full picture, until the preview is too coarse for the view. @type {string | undefined} */
+  scan;
   previewWidth = Infinity;
-  /** @type {(mark: Mark | undefined) => void} */ onpick = () => {};
-  /** @type {(mark: Mark | undefined) => void} */ onhover = () => {};
-  /** While it is set, a tool takes the taps. @type {((at: Point, reach: number) => void) | null} */ ontap = null;
+  /** @type {(mark: Mark | undefined) => void} */
+  onpick = () => {};
+  /** @type {(mark: Mark | undefined) => void} */
+  onhover = () => {};
+  /** While it is set, a tool takes the taps. @type {((at: Point, reach: number) => void) | null} */
+  ontap = null;
   /** Gives null to let the drag pan. @type {(from: Point, press: PointerEvent) => Drag | null} */
   ondrag = () => null;
 

@@ -14,9 +14,12 @@ import { counted, figure, reasonOf } from "report/wording.js";
 const filterOf = (place) => hashOf({ ...place, id: "", mark: "" });
 
 export class Workbench {
-  /** @type {Card[]} */ cards = [];
-  /** @type {Card[]} */ overlays = [];
-  /** @type {Card[]} */ matching = [];
+  /** @type {Card[]} */
+  cards = [];
+  /** @type {Card[]} */
+  overlays = [];
+  /** @type {Card[]} */
+  matching = [];
   /** What the last query that could be read has found. @type {Card[]} */
   found = [];
   place = placeIn("");

@@ -18,7 +18,9 @@ export class Editor {
 
   /** @param {import("report/workbench.js").Workbench} bench @param {import("server/session.js").Session} session */
   constructor(bench, session) {
-    [this.bench, this.session, this.reading] = [bench, session, bench.reading];
+    this.bench = bench;
+    this.session = session;
+    this.reading = bench.reading;
     this.tools = new Tools(bench.reading.viewer);
     this.inspector = new Inspector(bench.labels, this.tools, (id, mark, fields) => this.change(id, mark, fields));
     this.showNote = typable(/** @type {HTMLTextAreaElement} */ (byId("note")), () => {

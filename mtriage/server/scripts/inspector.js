@@ -35,15 +35,19 @@ export class Inspector {
   suggested = html("div", { class: "buttons" });
   /** The overlay and the mark that the fields were made for. */
   subject = "";
-  /** @type {string[]} */ suggestions = [];
-  /** @type {Map<string, import("server/fields.js").Field>} */ fields = new Map();
+  /** @type {string[]} */
+  suggestions = [];
+  /** @type {Map<string, import("server/fields.js").Field>} */
+  fields = new Map();
 
   /**
    * @param {import("report/labels.js").Labels} labels @param {import("server/tools.js").Tools} tools
    * @param {(id: string, mark: string, fields: Partial<Mark>) => void} change
    */
   constructor(labels, tools, change) {
-    [this.labels, this.tools, this.change] = [labels, tools, change];
+    this.labels = labels;
+    this.tools = tools;
+    this.change = change;
   }
 
   /** The fields are made once for a mark, so that an answer from the server never disturbs typing.

@@ -14,7 +14,8 @@ export class Outbox {
   sending = false;
   /** Why sending has stalled. */
   problem = "";
-  /** @type {(overlay: Overlay) => void} */ onsaved = () => {};
+  /** @type {(overlay: Overlay) => void} */
+  onsaved = () => {};
   onchange = () => {};
 
   constructor() {

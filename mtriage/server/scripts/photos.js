@@ -16,11 +16,14 @@ const database = settled(opening);
 const store = async () => (await database).transaction("photos", "readwrite").objectStore("photos");
 
 export class Photos {
-  /** @type {Held[]} */ items = [];
-  /** Those that exist only in this page. @type {Set<Held>} */ unstored = new Set();
+  /** @type {Held[]} */
+  items = [];
+  /** Those that exist only in this page. @type {Set<Held>} */
+  unstored = new Set();
   sending = false;
   problem = "";
-  /** @type {(photo: Held, result: Result) => void} */ onkept = () => {};
+  /** @type {(photo: Held, result: Result) => void} */
+ onkept = () => {};
   onchange = () => {};
 
   constructor() {

@@ -63,7 +63,7 @@ export function pickLabel(labels, kinds, suggesting, seen = []) {
     dialog.onkeydown = (event) => {
       const buttons = [...byId("labels").querySelectorAll("button")];
       const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-      if (step) (buttons[buttons.findIndex((button) => button === event.target) + step] ?? typed).focus();
+      if (step) (buttons[buttons.findIndex((button) => button.matches(":focus")) + step] ?? typed).focus();
       else if (event.key !== "Enter" || event.target !== typed) return;
       else if (typed.value || suggested?.length) buttons[0]?.click();
       event.preventDefault();

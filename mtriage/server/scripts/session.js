@@ -10,7 +10,8 @@ const MOST_STEPS = 200;
 
 export class Session {
   outbox = new Outbox();
-  /** @type {Map<string, Overlay>} */ saved = new Map();
+  /** @type {Map<string, Overlay>} */
+  saved = new Map();
 
   constructor() {
     this.outbox.onsaved = (overlay) => this.learn(overlay);

@@ -33,8 +33,10 @@ export const inkWithin = (ink, box) => ink.filter((stroke) => stroke.every((poin
 export class Tools {
   /** The tool in use. @type {{cancel(): void, done?(): void, drag?(from: Point): Drag} | null} */
   active = null;
-  /** @type {Mark | undefined} */ chosen;
-  /** @type {(box: Box, of?: Mark) => void} */ onbox = () => {};
+  /** @type {Mark | undefined} */
+  chosen;
+  /** @type {(box: Box, of?: Mark) => void} */
+  onbox = () => {};
 
   /** @param {import("report/viewer.js").Viewer} viewer */
   constructor(viewer) {
