@@ -1,4 +1,4 @@
-"""Review and capture, on a real server, in real Chromium."""
+"""Capture and the HTTP API, on a real server, in real Chromium."""
 
 import io
 import mimetypes
@@ -9,7 +9,8 @@ from contextlib import closing, contextmanager
 
 import httpx
 import pytest
-from conftest import AWKWARD, FIND, labels, make_archive, wait_for
+from browsing import Served, serious_faults, watched
+from conftest import labels, wait_for
 from PIL import Image
 from playwright.sync_api import expect
 from starlette.testclient import TestClient
@@ -17,8 +18,6 @@ from starlette.testclient import TestClient
 from mtriage.archive.archive import Archive
 from mtriage.server.app import create_app
 from mtriage.server.reader import Reader
-
-expect.set_options(timeout=60_000)
 
 
 @contextmanager
@@ -40,62 +39,9 @@ def client(address, **options):
 
 @pytest.fixture
 def page(browser):
-    context = browser.new_context(
-        permissions=["geolocation"], geolocation={"latitude": 58.4, "longitude": 26.7}
-    )
-    page, troubles = context.new_page(), []
-    for event in ("pageerror", "dialog"):
-        page.on(event, lambda trouble: troubles.append(trouble))
-    yield page
-    context.close()
-    assert troubles == []
-
-
-def drag(page, start, end):
-    """In the picture's pixels."""
-    to_screen = "([x, y]) => new DOMPoint(x, y).matrixTransform(sheet.getScreenCTM()).toJSON()"
-    for point, button in ((start, page.mouse.down), (end, page.mouse.up)):
-        at = page.evaluate(to_screen, point)
-        page.mouse.move(at["x"], at["y"], steps=3)
-        button()
-
-
-def test_corrections_are_saved_at_once_and_survive_force_renaming_and_a_new_model(tmp_path, page):
-    project = make_archive(tmp_path)
-    with serving(project) as address:
-        page.goto(address)
-        expect(page.locator("#name")).to_have_text("day1/both.png")
-        expect(page.locator(".task.lit")).to_contain_text("Possibly main attack")
-        page.keyboard.press("x")
-        expect(page.locator(".task")).to_have_count(1)
-        page.keyboard.press("u")
-        expect(page.locator(".task")).to_have_count(2)
-        drag(page, (350, 260), (330, 250))
-        expect(page.locator(".task.lit")).to_contain_text("Corrected in review")
-        drag(page, (150, 100), (250, 180))
-        page.locator("#typed").fill("main")
-        page.keyboard.press("Enter")
-        expect(page.locator(".task")).to_have_count(3)
-        page.keyboard.press("l")
-        page.locator("#labels button", has_text="guard").click()
-        expect(page.locator(".task.corrected", has_text="Guard in the centre")).to_be_visible()
-        page.keyboard.press("c")
-        expect(page.locator("#complete")).to_have_attribute("aria-pressed", "true")
-        page.keyboard.press("n")
-        expect(page.locator("#name")).to_have_text(AWKWARD)
-        wait_for(lambda: project.results()["day1/both.png"].get("complete"))
-
-    (project.source / "day1/both.png").rename(project.source / "renamed.png")
-    project.plugin("find", FIND.replace('"guard"', '"cover"'))
-    assert project.command("run", "config.yml", "--force")[0] == 1
-    result = project.results()["renamed.png"]
-    assert labels(result) == ["guard", "guard", "main_attack"]
-    assert all(found["corrected"] for found in result["detections"])
-    assert result["detections"][0]["box"] == pytest.approx([280, 210, 380, 290], abs=2)
-    assert "The plan shows 3 tasks" in (project.out / "summary.md").read_text()
-    page.goto((project.out / "report.html").as_uri())
-    page.fill("[name=words]", "renamed")
-    expect(page.locator(".task.corrected")).to_have_count(3)
+    place = {"permissions": ["geolocation"], "geolocation": {"latitude": 58.4, "longitude": 26.7}}
+    with watched(browser, ignore_https_errors=True, **place) as context:
+        yield context.new_page()
 
 
 @pytest.fixture
@@ -110,25 +56,84 @@ def capturing(project):
     return project
 
 
-def test_capture_through_the_camera_joins_the_archive(capturing, page):
-    with serving(capturing) as address:
-        page.goto(f"{address}capture")
-        page.set_input_files("#photo", capturing.source / "a.png")
-        expect(page.locator("#sheet")).to_have_attribute("viewBox", "0 0 40 30")
+def kept_files(project):
+    return sorted(path.read_bytes() for path in project.out.glob("captures/*") if path.suffix != ".json")
+
+
+def test_capture_over_tls_needs_the_token_and_joins_the_archive(capturing, page):
+    with serving(capturing, "--host", "127.0.0.2", "--tls") as link:
+        address, token = re.fullmatch(r"(https://.*)\?token=(.{20,})", link).groups()
+        with client(address, verify=False, follow_redirects=True) as api:
+            assert [api.get(path).status_code for path in ("/", "/api/overlays", "/?token=x")] == [401] * 3
+            assert api.get("/api/overlays", headers={"Authorization": f"Bearer {token}"}).status_code == 200
+            assert [api.get(path).status_code for path in (link, "/api/overlays")] == [200, 200]
+        page.goto(f"{address}capture?token={token}")
         page.check("#locate")
         page.fill("#every", "2")
         page.click("#live")
         wait_for(lambda: len(capturing.calls("find")) > 6)
-        expect(page.locator(".task")).to_contain_text("Fix at the top left")
+        expect(page.locator(".line")).to_contain_text("Fix at the top left")
         assert not (capturing.out / "captures").exists()
         page.click("#keep")
         expect(page.locator("#status")).to_contain_text("Kept as captures/")
-        page.goto("about:blank")
         wait_for(lambda: len(capturing.results()) == 2)
+        page.click("#live")
+        expect(page.locator("#keep")).to_be_enabled()
+        page.set_input_files("#photo", capturing.source / "a.png")
+        expect(page.locator("#live")).to_have_attribute("aria-pressed", "false")
+        expect(page.locator("#status")).to_be_empty()
+        expect(page.locator(".sheet image")).to_have_attribute("width", "40")
+        page.goto("about:blank")
     assert len(set(capturing.calls("find"))) == 2, "one worker serves every frame"
     assert capturing.run() == {"reused": 2}
     kept = list(capturing.results().values())[1]
     assert (labels(kept), kept["provenance"]["latitude"], kept["width"] > 600) == (["fix"], 58.4, True)
+
+
+def test_keep_means_this_photo_once_whatever_the_server_does(capturing, page):
+    first, second, third = (capturing.picture(f"{shade}.png", shade) for shade in (1, 2, 3))
+    Image.new("L", (50, 20), 4).save(tiff := capturing.root / "scan.tiff")
+    status = page.locator("#status")
+    with Served(capturing.out) as server:
+        review = page.context.new_page()
+        review.goto(server.address)
+        page.goto(f"{server.address}capture")
+        page.set_input_files("#photo", tiff)
+        expect(page.locator(".sheet image")).to_have_attribute("href", re.compile("^data:image/jpeg"))
+
+        (capturing.root / "hold").touch()
+        page.set_input_files("#photo", first)
+        expect(status).to_have_text("Reading…")
+        page.click("#keep")
+        (capturing.root / "hold").unlink()
+        expect(status).to_contain_text("Kept as")
+        assert kept_files(capturing) == [first.read_bytes()]
+        page.check("#locate")
+        expect(status).to_contain_text("with its location")
+        expect(review.locator("#count")).to_have_text("2 overlays")
+        assert serious_faults(page) == []
+
+        page.set_input_files("#photo", first)
+        page.fill("#title", "Red team")
+        page.click("#keep")
+        expect(page.locator("#kept input")).to_have_value("Red team")
+
+        server.stop()
+        for photo in (second, third):
+            page.set_input_files("#photo", photo)
+            expect(status).to_contain_text("cannot be reached")
+            page.click("#keep")
+            expect(status).to_contain_text("Held")
+        page.goto("about:blank")
+        server.start()
+        page.goto(f"{server.address}capture")
+        expect(page.locator("#kept .capture")).to_have_count(3)
+        assert kept_files(capturing) == sorted(photo.read_bytes() for photo in (first, second, third))
+        for _ in range(2):
+            page.locator("#kept .capture:has(input:not([value])) button").first.click()
+        expect(page.locator("#kept .capture")).to_have_count(2)
+    facts = [result["provenance"] for name, result in capturing.results().items() if name != "a.png"]
+    assert [(one.get("title"), one["latitude"]) for one in facts] == [("Red team", 58.4), (None, 58.4)]
 
 
 def test_the_api_drops_frames_when_busy_and_refuses_what_is_wrong(capturing):
@@ -154,16 +159,9 @@ def test_the_api_drops_frames_when_busy_and_refuses_what_is_wrong(capturing):
             api.post("/api/read", content=picture, headers={"Origin": "http://other.example"}).status_code
             == 403
         )
+        assert api.get("/api/index", headers={"mtriage-archive": "another"}).status_code == 421
+        assert api.delete("/api/capture?id=a.png").status_code == 404
         assert api.get("/corrections.sqlite").status_code == 404
-
-
-def test_any_other_address_needs_the_token_and_offers_tls(capturing):
-    with serving(capturing, "--host", "127.0.0.2", "--tls") as link:
-        address, token = re.fullmatch(r"(https://.*)\?token=(.{20,})", link).groups()
-        with client(address, verify=False, follow_redirects=True) as api:
-            assert [api.get(path).status_code for path in ("/", "/api/overlays", "/?token=x")] == [401] * 3
-            assert api.get("/api/overlays", headers={"Authorization": f"Bearer {token}"}).status_code == 200
-            assert [api.get(path).status_code for path in (link, "/api/overlays")] == [200, 200]
 
 
 def test_a_refused_upload_is_not_kept(project):
@@ -180,8 +178,11 @@ def test_a_refused_upload_is_not_kept(project):
     assert project.run() == {"reused": 1}
 
 
-def test_scripts_are_served_as_scripts_whatever_the_system_says(capturing, monkeypatch):
+def test_pages_and_previews_have_their_types_whatever_the_system_says(capturing, monkeypatch):
     mimetypes.init()
-    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    monkeypatch.setattr(Reader, "warm_up", lambda self: None)
+    for suffix in (".html", ".jpg"):
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
     with TestClient(create_app(capturing.out, None, print), "http://localhost") as api:
-        assert api.get("/review.js").headers["content-type"].startswith("text/javascript")
+        answers = [api.get(path) for path in ("/", "/report.html", capturing.results()["a.png"]["preview"])]
+    assert [one.headers["content-type"][:9] for one in answers] == ["text/html", "text/html", "image/jpe"]

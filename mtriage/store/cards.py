@@ -18,8 +18,13 @@ NO_FACET = {"captured", "description", "latitude", "longitude"}
 LONGEST_FACT = 100
 
 
+def doubts_of(result: Result) -> list[MarkRecord]:
+    """Detections come first in review. Marks of other kinds count only where there is none."""
+    return [mark for mark in result["detections"] or all_marks(result) if mark["uncertain"]]
+
+
 def doubt_of(result: Result) -> float:
-    return round(sum(1 - mark["score"] for mark in all_marks(result) if mark["uncertain"]), 3)
+    return round(sum(1 - mark["score"] for mark in doubts_of(result)), 3)
 
 
 def subject_of(gist: str) -> dict[str, Any]:
@@ -47,7 +52,7 @@ def card_of(result: Result, day: str, gist: str) -> dict[str, Any]:
         "extent": edges and [*map(min, edges[:2]), *map(max, edges[2:])],
         "headline": next((one["text"] for one in result.get("summary", ())), None),
         "labels": labels,
-        "doubts": sum(mark["uncertain"] for mark in marks),
+        "doubts": len(doubts_of(result)),
         "doubt": doubt_of(result),
         "state": "complete" if result.get("complete") else result.get("corrected") and "corrected",
         "facts": facts,

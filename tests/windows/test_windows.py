@@ -117,7 +117,7 @@ def test_scripts_are_served_as_scripts_whatever_the_registry_says_and_an_upload_
     fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
     with running(small, "serve", "results", "--port", "0") as server:
         address = server.stdout.readline().split()[1]
-        assert fetch(f"{address}review.js").headers.get_content_type() == "text/javascript"
+        assert b"data:text/javascript" in fetch(address).read()
         kept = json.load(fetch(f"{address}api/read?keep=true", (small / "in/a.png").read_bytes()))
         assert (small / "results" / kept["id"]).exists()
 

@@ -25,7 +25,7 @@ function lineOf(mark, labels, sentence, number) {
     html("b", {}, number),
     icon(about?.icon),
     html("span", {}, sentence?.text ?? labels.describe(mark)),
-    html("small", {}, { corrected: "✓ checked", doubt: `doubt ${score}`, sure: score }[standing]),
+    html("small", {}, { corrected: "✓ checked", doubt: `unsure, ${score}`, sure: score }[standing]),
   );
   line.style.setProperty("--colour", labels.colour(kindOf(mark)) ?? "");
   return line;

@@ -103,9 +103,10 @@ photos.onchange = () => {
     );
   }
 };
+/** @param {Held} photo @param {Result} result */
 photos.onkept = (photo, result) => {
   showKept(say, removed).catch(reasonOf);
-  if (photo !== current) return;
+  if (!current || photo !== current) return;
   if (!current.result) display(result);
   Object.assign(current, { id: result.id, result });
   say(`Kept as ${result.id}${photo.facts.latitude === undefined ? "" : ", with its location"}.`);

@@ -64,10 +64,8 @@ export class Editor {
     this.tools.active?.cancel();
     this.refresh();
     if (!isNew || !result || this.bench.place.mark) return;
-    const doubts = [result.detections, marksOf(result)].map((marks) =>
-      marks.filter((mark) => mark.uncertain).sort((a, b) => a.score - b.score),
-    );
-    const [worst] = doubts.flat();
+    const doubts = (result.detections.length ? result.detections : marksOf(result)).filter((mark) => mark.uncertain);
+    const [worst] = doubts.sort((a, b) => a.score - b.score);
     if (worst) this.reading.onchoose(worst.id);
   }
 

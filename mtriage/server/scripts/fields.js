@@ -145,8 +145,9 @@ export function fieldsOf(mark, context) {
     const point = () =>
       aim(context.tools.chosen ?? mark, context.tools).then((heading) => heading && context.change(heading));
     direction.node.append(button("Aim", "Aim on the sheet (D)", point));
-    fields.set("Direction", direction).set("Letter", typedField("letter", "Letter", "text", context));
+    fields.set("Direction", direction);
   }
+  if (!mark.kind) fields.set("Letter", typedField("letter", "Letter", "text", context));
   fields.set("Dashed", fieldOf("dashed", "Dashed", { type: "flag", choices: [], to: [] }, context));
   return fields.set("Box", numbersField("box", "Box", ["left", "top", "right", "bottom"], context));
 }

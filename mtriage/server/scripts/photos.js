@@ -23,7 +23,7 @@ export class Photos {
   sending = false;
   problem = "";
   /** @type {(photo: Held, result: Result) => void} */
- onkept = () => {};
+  onkept = () => {};
   onchange = () => {};
 
   constructor() {
