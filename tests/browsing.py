@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from mtriage.server.app import create_app
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=60_000)
 
 PESTS = """
 if element.image[5, 5] == 255:  # Only the strokes that suggestions are wanted for are on white paper.

@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 from browsing import Served, click_at, drag, make_garden, serious_faults, watched
-from conftest import FIND, labels, make_archive, wait_for
+from conftest import FIND, Project, labels, wait_for
 from playwright.sync_api import expect
 
 from mtriage.archive.editing import Conflict, Edit
@@ -189,7 +189,11 @@ def test_a_missed_mark_is_added_by_its_strokes_or_by_a_box(page):
 
 
 def test_corrections_survive_force_renaming_and_a_new_model(tmp_path, context):
-    project = make_archive(tmp_path)
+    project = Project(tmp_path)
+    project.configure([project.plugin("find", FIND), "plan-summary"])
+    for name, shade in {"day1/a.png": 1, "day1/both.png": 3}.items():
+        project.picture(name, shade, size=(400, 300))
+    project.run()
     with Served(project.out) as server:
         page = context.new_page()
         page.goto(server.address)

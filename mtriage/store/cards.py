@@ -4,6 +4,7 @@ import base64
 import json
 import zlib
 from collections import defaultdict
+from itertools import pairwise
 from typing import Any
 
 from pydantic_core import to_json
@@ -61,22 +62,27 @@ def card_of(result: Result, day: str, gist: str) -> dict[str, Any]:
     return card | {"day": day} | {key: value for key, value in extras.items() if value}
 
 
+def shown(mark: MarkRecord) -> dict[str, object]:
+    """Each point of a stroke is given as a step from the last, which compresses better."""
+    fields = {
+        key: value for key, value in mark.items() if key not in NOT_SHOWN_OF_A_MARK and value is not None
+    }
+    fields["strokes"] = [
+        [(x - left, y - top) for (left, top), (x, y) in pairwise([[0, 0], *stroke])]
+        for stroke in mark.get("strokes", ())
+    ]
+    return fields
+
+
 def for_report(result: Result, day: str, gist: str) -> bytes:
     """Two lines: the card as JSON, and the result as compressed JSON in Base64."""
 
-    def shown(marks: list[MarkRecord]) -> list[dict[str, object]]:
-        return [
-            {
-                key: value
-                for key, value in mark.items()
-                if key not in NOT_SHOWN_OF_A_MARK and value is not None
-            }
-            for mark in marks
-        ]
-
     whole = {key: value for key, value in result.items() if value and key not in NOT_SHOWN}
-    whole |= {"detections": shown(result["detections"]), "marks": shown(result.get("marks", []))}
-    return to_json(card_of(result, day, gist)) + b"\n" + base64.b64encode(zlib.compress(to_json(whole), 3))
+    whole |= {
+        "detections": [*map(shown, result["detections"])],
+        "marks": [*map(shown, result.get("marks", ()))],
+    }
+    return to_json(card_of(result, day, gist)) + b"\n" + base64.b64encode(zlib.compress(to_json(whole)))
 
 
 def parts_of(stored: bytes) -> tuple[bytes, bytes]:

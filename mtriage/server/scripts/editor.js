@@ -15,6 +15,8 @@ export class Editor {
   /** Why the server cannot be followed. */
   problem = "";
   alerted = "";
+  /** Whether a control is held down. Drawing it again before it is let go would lose the click. */
+  pressed = false;
 
   /** @param {import("report/workbench.js").Workbench} bench @param {import("server/session.js").Session} session */
   constructor(bench, session) {
@@ -28,7 +30,17 @@ export class Editor {
       return (text) => session.edit(id, { action: "note", text, was: { note } }, `note “${text}”`);
     });
     bench.onchange = () => this.follow();
-    session.outbox.onchange = () => this.refresh();
+    session.outbox.onchange = () => this.pressed || this.refresh();
+    addEventListener("pointerdown", ({ target }) => {
+      this.pressed = target instanceof Element && target.closest("button, summary, #kinds") !== null;
+    });
+    const release = () => {
+      if (!this.pressed) return;
+      this.pressed = false;
+      setTimeout(() => this.refresh());
+    };
+    addEventListener("pointerup", release);
+    addEventListener("pointercancel", release);
     addEventListener("pagehide", saveTyping);
     addEventListener("visibilitychange", saveTyping);
   }

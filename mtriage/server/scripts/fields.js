@@ -79,6 +79,7 @@ export async function aim(mark, tools) {
 /** @param {string} name @param {string} title @param {Attribute} attribute @param {Context} context @returns {Field} */
 function linkField(name, title, { type, to }, { labels, tools, change }) {
   const node = row();
+  let drawn = "";
   return {
     node,
     show(mark, result) {
@@ -87,6 +88,10 @@ function linkField(name, title, { type, to }, { labels, tools, change }) {
       const save = (/** @type {string[]} */ all) =>
         change({ [name]: type === "links" ? [...new Set(all)] : (all.at(-1) ?? null) });
       const others = marksOf(result).filter(wanted);
+      // Drawing it again would close its open list.
+      const state = JSON.stringify([ids, others.map((other) => [other.id, labels.describe(other)])]);
+      if (state === drawn) return;
+      drawn = state;
       const chips = others
         .filter((other) => ids.includes(other.id))
         .map((other) => {
