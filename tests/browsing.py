@@ -18,7 +18,8 @@ PESTS = """
 if element.image[5, 5] == 255:  # Only the strokes that suggestions are wanted for are on white paper.
     return Findings(detections=[Detection(label="worm", score=0.2, cutoff=0.5, box=(250, 200, 350, 260))])
 return Findings(detections=[
-    Detection(label="slug", score=0.5, box=(220, 90, 300, 150), uncertain=True, alternative="worm", heading=80),
+    Detection(label="slug", score=0.5, box=(220, 90, 300, 150), uncertain=True, alternative="worm",
+              heading=80),
     Detection(label="giant_slug", score=0.6, box=(222, 92, 300, 150), uncertain=True),
 ])
 """
