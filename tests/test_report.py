@@ -134,6 +134,7 @@ def test_the_query_box_finds_what_search_finds(page, garden):
     dice = random.Random(1)
     queries = [*words, *(" ".join(dice.choices(words, k=dice.randint(2, 5))) for _ in range(300))]
     queries += [
+        "not võru",
         '"old bin"',
         'tag:"old ben"',
         "giant slug or (võru and not rose)",

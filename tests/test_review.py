@@ -140,7 +140,7 @@ def test_a_slip_of_the_hand_does_no_harm(page):
 
 def test_every_field_and_link_can_be_put_right(page):
     page.get_by_label("Eats", exact=True).select_option(label="Rose · wilted (p2)")
-    press(page, "Escape", "d")
+    press(page, "d")
     click_at(page, (260, 200))
     choose(page, "oak in the lawn")
     page.get_by_label("State").select_option("healthy")

@@ -30,7 +30,7 @@ def doubt_of(result: Result) -> float:
 
 def subject_of(gist: str) -> dict[str, Any]:
     """What `mtriage search` looks through, from the same stored form. Only the page's script folds it."""
-    match, text, terms, attributes, writing = [*json.loads(gist), ""][:5]
+    match, text, terms, attributes, writing = json.loads(gist)
     values = {name: list(map(str, given)) for name, given in attributes.items()}
     for name, value in match.get("provenance", {}).items():
         values.setdefault(name, []).append(str(value))

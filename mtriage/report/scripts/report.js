@@ -28,7 +28,8 @@ async function result(id) {
   const whole = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
   // Each point is stored as a step from the last.
   for (const stroke of marksOf(whole).flatMap((mark) => mark.strokes ?? [])) {
-    for (let at = 1; at < stroke.length; at++) stroke[at] = [stroke[at - 1][0] + stroke[at][0], stroke[at - 1][1] + stroke[at][1]];
+    for (let at = 1; at < stroke.length; at++)
+      stroke[at] = [stroke[at - 1][0] + stroke[at][0], stroke[at - 1][1] + stroke[at][1]];
   }
   return whole;
 }
