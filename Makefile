@@ -20,11 +20,12 @@ test: .venv/dev
 test-windows: .venv/dev
 	.ci/windows
 
-lint: .venv/dev
+lint: .venv/dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+	npm run --silent lint
 
 bench: .venv/dev
 	sh .ci/programs tesseract
@@ -33,6 +34,11 @@ bench: .venv/dev
 reference: .venv/dev
 	PYTHONPATH=tests $(BIN)/python -c "import test_cli; print(test_cli.reference(), end='')" > docs/reference.md
 	$(BIN)/python tests/manual.py > docs/classes.md
+
+node_modules: package-lock.json
+	sh .ci/programs npm
+	npm ci --no-audit --no-fund
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
