@@ -16,7 +16,7 @@ from mtriage.pack.stacking import sigmoid, softmax
 
 WORTH_A_SECOND_ROUND = 0.04
 MOST_IN_THE_SECOND_ROUND = 2500
-CUTS = {0.2: (0.55, 0.25), 0.5: (0.8, 0.5)}
+CUTS = {0.15: (0.6, 0.3), 0.5: (0.92, 0.75, 0.5)}
 """For each least P(part of a task), the link probabilities at which groups are taken."""
 SHORTEST_IN_PENS, SMALLEST_IN_PENS = 12, 8
 """The least length of a symbol's strokes together, and the least longer side of its box."""
