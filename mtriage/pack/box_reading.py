@@ -95,4 +95,4 @@ def read_boxes(coverage: Pixels, pack: Pack, effort: Effort) -> list[Found]:
     scores = np.array([symbol.decision.presence(pack.manifest) for symbol in symbols], np.float32)
     families = [catalogue.family(symbol.decision.label) for symbol in symbols]
     same = conflicts(boxes.as_boxes([symbol.box for symbol in symbols]), families)
-    return [symbols[at] for at in suppress(symbols, scores, same, pack.manifest.certain)]
+    return [symbols[at] for at in suppress(symbols, scores, scores, same, pack.manifest.certain)]

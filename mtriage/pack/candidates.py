@@ -9,7 +9,7 @@ from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
 from mtriage.media.segments import POINTS, Flags, Indices, Segments, as_xy, lengths_of
 from mtriage.pack import grouping, proposals
-from mtriage.pack.grouping import Prediction, box_around, mean_probabilities
+from mtriage.pack.grouping import box_around, mean_probabilities
 from mtriage.pack.pack import Pack
 
 SAME_INK = 0.88
@@ -22,9 +22,6 @@ class Candidates:
     """A row for each candidate, the most promising first."""
 
     segments: Segments
-    classes: Floats
-    """Shape (segments, classes): each segment's class probabilities, averaged over the scales."""
-    letter: Floats
     members: Flags
     """Shape (n, segments): which segments are each candidate's."""
     boxes: Floats
@@ -32,8 +29,6 @@ class Candidates:
     """Shape (n, labels): the stroke networks' mean probabilities."""
     families: Floats
     """Shape (n, families): the detector's scores for that box."""
-    agreement: Floats
-    """Shape (n,): the share of the cuts and scales that gave this group."""
     promise: Floats
     """Shape (n,): the stroke networks' probability and the detector's score for its best family, added."""
 
@@ -70,17 +65,17 @@ def find_candidates(
 ) -> Candidates:
     """`scales` are one page, cut at different scales. The detector runs only if it is given the page."""
     segments, rows = scales[0], []
-    predictions: list[Prediction] = []
+    opinions: list[Floats] = []
     for number, scale in enumerate(scales):
         prediction = grouping.predict(scale.mirrored() if number % 2 else scale, pack)
         theirs = counterparts(segments, scale) if number else np.arange(len(scale))
         rows += [np.isin(theirs, group) for group in grouping.find_groups(scale, prediction, pack)]
-        for name in ("classes", "letter"):
-            moved = getattr(prediction, name)[theirs]
-            moved[theirs < 0] = getattr(predictions[0], name)[theirs < 0] if number else 0
-            setattr(prediction, name, moved)
-        predictions.append(prediction)
-    classes = np.mean([one.classes for one in predictions], axis=0)
+        opinions.append(
+            np.where(theirs[:, None] < 0, opinions[0], prediction.classes[theirs])
+            if number
+            else prediction.classes
+        )
+    classes = np.mean(opinions, axis=0)
     tasks = len(pack.catalogue.labels)
     on_task = classes[:, :tasks].sum(axis=1)
 
@@ -111,20 +106,17 @@ def find_candidates(
     shared = shared_ink(members, segments)
     same = shared > SAME_INK * (np.add.outer(*[shared.diagonal()] * 2) - shared)
     same &= boxes.iou(all_boxes, all_boxes) > 0.75
+    # Of candidates that are the same, the most promising stays. Cuts and scales that agree add to that.
     agreement = same[:, :groups].sum(axis=1) / (len(scales) * sum(map(len, grouping.CUTS.values())))
     kept: list[int] = []
     for index in np.argsort(-promise - 0.3 * agreement, kind="stable").tolist():
         if len(kept) < most and not same[index, kept].any():
             kept.append(index)
-    letter = np.mean([one.letter for one in predictions], axis=0)
     return Candidates(
         segments,
-        classes,
-        letter,
         members[kept],
         all_boxes[kept],
         labels[kept],
         families[kept],
-        agreement[kept],
         promise[kept],
     )

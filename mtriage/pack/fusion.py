@@ -22,10 +22,6 @@ class Evidence(TypedDict):
     """Its longer side in pen widths."""
     strokes: NotRequired[dict[str, float]]
     """The stroke networks' probabilities by label."""
-    agreement: NotRequired[float]
-    """The share of the cuts and scales that gave this group of strokes."""
-    density: NotRequired[float]
-    """The share of the ink in its box that is its own."""
     tidy: NotRequired[float]
     """With a format 1 pack: from 0 for an overlay to 1 for a sheet that holds nothing but symbols."""
     glyph: NotRequired[dict[str, float]]
@@ -99,9 +95,11 @@ def features_of(evidence: Evidence, classifier: float, detector: float, strokes:
         features["detector"] = (features["detector"] - stacking.logit(0.1)) * stacking.sigmoid(
             4 * (0.4 - size)
         )
-        features |= {"strokes": stacking.logit(strokes), "agreement": min(evidence["agreement"], 1)}
-        features |= {"density": evidence["density"], "size": size * (1 - alone)}
-        return features | {"classifier_alone": features["classifier"] * alone}
+        # Size is no feature: fitted on few overlays, it favours a long symbol's head over the whole.
+        return features | {
+            "strokes": stacking.logit(strokes),
+            "classifier_alone": features["classifier"] * alone,
+        }
     # Stray lines make large shapes more readily than small ones. A picture of one symbol has none.
     features["size"] = max(size - 1.5 * alone, -0.5)
     return features | {f"{name}_alone": features[name] * alone for name in ("classifier", "detector")}

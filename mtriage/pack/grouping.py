@@ -28,8 +28,6 @@ class Prediction:
 
     classes: Floats
     """Shape (n, classes): the probability of each label, then of each other kind of mark."""
-    letter: Floats
-    """Shape (n,): the probability that the segment is part of a symbol's own letter."""
     pairs: Indices
     """Shape (m, 2): neighbours among the segments that may be parts of tasks."""
     links: Floats
@@ -54,15 +52,14 @@ def predict(segments: Segments, pack: Pack) -> Prediction:
         ), neighbours
 
     first, all_neighbours = run("strokes", graph.node_features(segments), np.arange(len(segments)))
-    classes, letter = softmax(first["classes"]), sigmoid(first["letter"])
+    classes = softmax(first["classes"])
     on_task = classes[:, : len(pack.catalogue.labels)].sum(axis=1)
     count = min(int((on_task > WORTH_A_SECOND_ROUND).sum()), MOST_IN_THE_SECOND_ROUND)
     chosen = np.sort(np.argsort(-on_task, kind="stable")[: max(count, 1)])
     second, neighbours = run("groups", first["embeddings"][chosen], chosen)
-    classes[chosen], letter[chosen] = softmax(second["classes"]), sigmoid(second["letter"])
+    classes[chosen] = softmax(second["classes"])
     return Prediction(
         classes,
-        letter,
         *linked(chosen, neighbours, second["links"]),
         *linked(np.arange(len(segments)), all_neighbours, first["links"]),
     )

@@ -35,6 +35,8 @@ class Effort:
 EFFORTS = {"normal": Effort((1, 1.3), 60, (5,), True), "fast": Effort((1.1,), 24, (), False)}
 USUAL_SEGMENTS = 1500
 WORTH_A_SECOND_LOOK = 0.12
+WHOLENESS = 0.1
+"""NMS ranks by the score times this power of the ink, so that a whole symbol beats an equally likely part."""
 SHARED_INK = 0.5
 """Of two symbols, the weaker goes if they share this much of the smaller one's ink."""
 
@@ -52,17 +54,13 @@ def verify(found: Candidates, page: Pyramid, pack: Pack, rotations: tuple[int, .
 
 def evidence_for(found: Candidates, classified: Classified, pack: Pack) -> list[Evidence]:
     segments, catalogue = found.segments, pack.catalogue
-    lengths, middles = lengths_of(segments.points), as_xy(segments.pixels[:, 2])
-    within = np.all((middles >= found.boxes[:, None, :2]) & (middles <= found.boxes[:, None, 2:]), axis=2)
-    around = (within | found.members) @ lengths
+    lengths = lengths_of(segments.points)
     own = found.members @ lengths
     return [
         {
             "classifier": best_of(catalogue.labels, classified.probabilities[at, :-1], 6),
             "strokes": best_of(catalogue.labels, found.labels[at], 5),
             "detector": best_of(catalogue.families, found.families[at], 3),
-            "agreement": round(float(found.agreement[at]), 2),
-            "density": round(float(own[at] / around[at]), 2),
             "alone": bool(own[at] > 0.85 * lengths.sum()),
             "pens": max(round(float(boxes.sizes(classified.boxes[at]).max()) / segments.pen), 1),
         }
@@ -100,11 +98,13 @@ def read_strokes(coverage: Pixels, pack: Pack, effort: Effort) -> list[Found]:
     # They are ranked without doubt about the label, since a letter may yet settle that.
     scores = np.array([symbol.decision.presence(pack.manifest) for symbol in symbols], np.float32)
     same = conflicts(found, classified.boxes, [pack.catalogue.family(one.decision.label) for one in symbols])
-    kept, taken = suppress(symbols, scores, same, pack.manifest.certain), np.zeros(len(found.segments), bool)
+    ranks = scores * (found.members @ lengths_of(found.segments.points) ** 0.7) ** WHOLENESS
+    kept = suppress(symbols, scores, ranks, same, pack.manifest.certain)
+    taken = np.zeros(len(found.segments), bool)
     for at in kept:  # Each segment goes to the best symbol that claims it.
         symbols[at].strokes = list(as_xy(found.segments.pixels[found.members[at] & ~taken]))
         taken |= found.members[at]
-    return [symbols[at] for at in kept]
+    return [symbols[at] for at in sorted(kept, key=lambda at: -scores[at])]
 
 
 def read_page(coverage: Pixels, pack: Pack, effort: EffortName = "normal") -> list[Found]:

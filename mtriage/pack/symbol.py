@@ -49,11 +49,14 @@ def best_of(names: Sequence[str], values: Floats, most: int) -> dict[str, float]
     }
 
 
-def suppress(found: list[Found], scores: Floats, same: np.ndarray, certain: float) -> list[int]:
-    """NMS, where `same` has the shape (n, n). In a picture of one symbol, any doubtful other goes too."""
+def suppress(
+    found: list[Found], scores: Floats, ranks: Floats, same: np.ndarray, certain: float
+) -> list[int]:
+    """NMS by rank, with `same` of shape (n, n)."""
     kept: list[int] = []
-    for index in np.argsort(-scores, kind="stable").tolist():
+    for index in np.argsort(-ranks, kind="stable").tolist():
         if not same[index, kept].any():
             kept.append(index)
+    # In a picture of one symbol, a doubtful other is a part of it.
     one = max((scores[at] for at in kept if found[at].evidence["alone"]), default=0)
     return [at for at in kept if scores[at] >= (certain if one >= certain else WEAKEST)]
