@@ -34,7 +34,7 @@ def tallied(labels: Counter[str]) -> str:
 
 
 def third_person(verb: str) -> str:
-    """ "Advance to contact" becomes "advances to contact"."""
+    """The present tense, as in "advances to contact"."""
     first, space, rest = verb.partition(" ")
     ending = "es" if re.search("(s|sh|ch|x|z|o|[^aeiou]y)$", first) else "s"
     return re.sub("(?<=[^aeiou])y$", "i", first) + ending + space + rest
