@@ -27,7 +27,8 @@ def qualities_of(mark: MarkRecord, labels: LabelSet) -> list[str]:
 
 def qualified_terms(result: Result, labels: LabelSet) -> dict[str, float]:
     """The best score of each, by the attributes that tie a detection to several marks."""
-    marks, terms = {mark["id"]: mark for mark in all_marks(result)}, {}
+    marks = {mark["id"]: mark for mark in all_marks(result)}
+    terms: dict[str, float] = {}
     links = [name for name, one in labels.kind(DETECTION).attributes.items() if one.type == "links"]
     for found in sorted(result["detections"], key=lambda found: found["score"]):
         for other in (marks[one] for name in links for one in ids_in(found.get(name)) if one in marks):
