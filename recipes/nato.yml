@@ -1,14 +1,14 @@
 # Rebuilds the pack that ships: mtriage train recipes/nato.yml
 # The data is not part of this repository; docs/packs.md says what it is.
 output: ../../packs/nato
-minutes: 240              # on 2 cores
+minutes: 480              # on 2 cores
 start: pretrained         # `shipped` goes on from the weights in the package
 overlays: ../../shared/data/overlays/data.yaml
 marks: ../labels/tartu/train
 # fonts: ../../fonts      # handwriting fonts for the recogniser; docs/marks.md lists those that were used
 drawn: ../../shared/data/drawn
 test_sets: [a]
-shares: {classifier: 0.48, detector: 0.38, glyphs: 0.14, words: 0.09, units: 0.04}
+shares: {strokes: 0.3, classifier: 0.3, detector: 0.22, glyphs: 0.07, words: 0.08, units: 0.03}
 weights:                  # how often each symbol is generated; the rest have 1
   support_by_fire: 3.5
   attack: 4

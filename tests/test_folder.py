@@ -274,6 +274,11 @@ def test_a_format_1_folder_gains_ids_and_keeps_what_it_said(released):
             assert sentence.pop("marks", []) == (
                 [ids[sentence["detection"]]] if "detection" in sentence else []
             )
+    # A corrected overlay is worded afresh, and a task's meaning now stands in the glossary.
+    for result in (result for result in before.values() if result.get("corrected")):
+        for sentence in (sentence for sentence in result["summary"] if "detection" in sentence):
+            meaning = result["detections"][sentence["detection"]]["meaning"]
+            sentence["text"] = sentence["text"].replace(f": {meaning}", "")
     assert after == before
 
 

@@ -229,7 +229,8 @@ def train(
     minutes: Annotated[float | None, Option(min=0, help="The time budget, in place of the recipe's.")] = None,
     device: Annotated[str, Option(help="cpu, or cuda.")] = "cpu",
     only: Annotated[
-        list[str] | None, Option(help="Do just this stage: detector, classifier, glyphs or score.")
+        list[str] | None,
+        Option(help="Do just this stage: strokes, classifier, detector, glyphs, words, units or score."),
     ] = None,
 ) -> None:
     """Build or fine-tune a model pack. Run it again to go on where it stopped."""

@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
+from typing import cast
 
 from mtriage.archive.archive import Archive
 from mtriage.archive.samples import class_name
@@ -18,6 +19,7 @@ from mtriage.datasets.yolo import Labelled, read_split, spellings
 from mtriage.engine.run import Settings
 from mtriage.errors import SetupError
 from mtriage.evaluation.metrics import Guess, Page, Scores, score
+from mtriage.media.boxes import Box
 from mtriage.model.labels import LabelSet
 from mtriage.model.marks import DETECTION, MarkRecord, kind_of
 from mtriage.model.results import all_marks
@@ -47,7 +49,8 @@ def classes_of(labels: LabelSet, named: set[str]) -> dict[tuple[str, str], str]:
 
     Its classes are either as `mtriage export` names them, or the kind's name for every label of the kind.
     """
-    theirs, classes = set(map(canonical, named)) - set(map(canonical, labels.kind(DETECTION).labels)), {}
+    theirs = set(map(canonical, named)) - set(map(canonical, labels.kind(DETECTION).labels))
+    classes: dict[tuple[str, str], str] = {}
     for name, kind in labels.kinds.items():
         own = {(name, label): class_name(name, label) for label in kind.labels}
         if name != DETECTION and theirs & set(map(canonical, own.values())):
@@ -73,7 +76,7 @@ def pages(cache: Cache, images: dict[str, Labelled], classes: dict[tuple[str, st
         if result.get("page", 1) > 1 or "time" in result:
             raise SetupError(f"{result['source']} holds several pictures, and its labels can be for only one")
         guesses = [
-            Guess(label, found["score"], found["box"], reported, found["uncertain"])
+            Guess(label, found["score"], cast(Box, found["box"]), reported, found["uncertain"])
             for reported, group in ((True, all_marks(result)), (False, json.loads(weak)))
             for found in group
             if (label := class_of(found))

@@ -99,7 +99,7 @@ def read_strokes(coverage: Pixels, pack: Pack, effort: Effort) -> list[Found]:
     scores = np.array([symbol.decision.presence(pack.manifest) for symbol in symbols], np.float32)
     same = conflicts(found, classified.boxes, [pack.catalogue.family(one.decision.label) for one in symbols])
     ranks = scores * (found.members @ lengths_of(found.segments.points) ** 0.7) ** WHOLENESS
-    kept = suppress(symbols, scores, ranks, same, pack.manifest.certain)
+    kept = suppress(symbols, scores, ranks.astype(np.float32), same, pack.manifest.certain)
     taken = np.zeros(len(found.segments), bool)
     for at in kept:  # Each segment goes to the best symbol that claims it.
         symbols[at].strokes = list(as_xy(found.segments.pixels[found.members[at] & ~taken]))

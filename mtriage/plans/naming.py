@@ -106,9 +106,9 @@ def names(sheet: Sheet) -> dict[str, dict[str, Any]]:
     for pair in name_pairs([phrase for phrase in phrases.values() if not phrase.is_scrap], sheet):
         owners[pair.source] = max(owners.get(pair.source, (0, "")), (pair.probability("name"), pair.target))
     claims = defaultdict(list)
-    for phrase, (probability, owner) in owners.items():
+    for source, (probability, owner) in owners.items():
         if probability >= LIKELY:
-            claims[owner].append((probability, phrases[phrase]))
+            claims[owner].append((probability, phrases[source]))
     updates: dict[str, dict[str, Any]] = {}
     for owner, made in claims.items():
         updates |= naming_of(sheet.marks[owner], made, sheet)

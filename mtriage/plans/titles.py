@@ -53,7 +53,7 @@ class Formation(NamedTuple):
             {"friendly": "", "unknown": "unidentified"}.get(unit.get("side"), unit.get("side") or ""),
             echelon,
             parent and (f"{parent} {above.capitalize()}" if above else f"unit {parent}"),
-            tuple(filter(None, details)),
+            tuple(detail for detail in details if detail),
         )
 
     def designated(self, designations: list[str]) -> str:

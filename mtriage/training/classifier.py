@@ -114,8 +114,8 @@ class ClassifierExamples:
         unboxed = boxes.as_boxes([mark.box for mark in sheet.others if mark.kind == "unboxed"])
         unsure = (overlaps[:, cut] > 0.2).any(axis=1) | (boxes.iou(proposed, unboxed) > 0.3).any(axis=1)
         # Clutter that the stroke networks already doubt teaches little, so most of it is passed over.
-        promise = np.append(found.promise, np.ones(len(extra)))
-        wanted = fits.any(axis=1) | (1.4 * promise > [random.random() for _ in promise])
+        promise: Floats = np.pad(found.promise, (0, len(extra)), constant_values=1)
+        wanted = fits.any(axis=1) | (1.4 * promise > np.array([random.random() for _ in promise]))
         whole = boxes.sizes(proposed).max(axis=1) < 0.95 * len(sheet.ink)
         usable = np.flatnonzero(wanted & whole & ~unsure).tolist()
         page = Pyramid(sheet.ink)
