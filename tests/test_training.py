@@ -221,10 +221,11 @@ def reviewed(project):
 
 def test_retraining_scores_both_packs_against_the_corrections_and_writes_a_new_pack(reviewed):
     corrections = Corrections(reviewed.out)
-    for result in reviewed.results().values():  # No pack can find a symbol on blank paper.
+    for revision, result in enumerate(reviewed.results().values(), 1):
+        # No pack can find a symbol on blank paper.
         unseen = Detection(label="block", score=1, box=(0, 0, 20, 20), corrected=True)
         correction = Correction(kept=[reviewed.drawn[result["id"]], unseen], complete=True)
-        corrections.save(result["content"], correction, after=1)
+        assert corrections.save(result["content"], correction, after=revision)
     status, output = reviewed.command("train", "out", "--minutes", 0.05)
     assert (status, "Before: F1 0.667" in output, "After: F1 0.667" in output) == (0, True, True), output
     new = Pack(reviewed.out / "packs/nato-tuned-1")

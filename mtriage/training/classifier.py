@@ -30,7 +30,6 @@ from mtriage.training.strokes import owners_of
 DETECTOR_SHARE = 0.2
 """Of the sheets, those on which the detector proposes too. It costs more than the rest of a sheet."""
 MOST_FROM_A_SHEET = 9
-SHUFFLED_SHEETS = 40
 
 
 def pack_in_training(folder: Path) -> Pack:
@@ -83,13 +82,7 @@ class ClassifierExamples:
     def __call__(self, random: Random) -> Iterator[Example]:
         pack = pack_in_training(self.folder)
         while True:
-            examples = [
-                one
-                for _ in range(SHUFFLED_SHEETS)
-                for one in self.of(*self.sampler.plan(random), pack, random)
-            ]
-            random.shuffle(examples)
-            yield from examples
+            yield from self.of(*self.sampler.plan(random), pack, random)
 
     def of(self, sheet: Sheet, segments: Segments, pack: Pack, random: Random) -> Iterator[Example]:
         detects = random.random() < DETECTOR_SHARE and (self.folder / "detector.onnx").exists()
