@@ -252,7 +252,7 @@ def test_real_overlays_are_read_well(tmp_path):
     )
     scores = json.loads(process.communicate()[0])
     assert (scores["images"], scores["overall"]["true"]) == (21, 127)
-    assert scores["overall"]["f1"] >= 0.6
+    assert scores["overall"]["f1"] >= 0.7
 
 
 def test_a_sheet_of_a_few_large_rare_symbols_is_read_with_certainty(project):

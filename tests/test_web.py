@@ -73,9 +73,8 @@ def test_a_feed_is_narrowed_by_date(project, site):
     project.configure([], "url", {"source": f"{site.url}/feed.xml", "uploaded_after": 20210101})
     assert project.run() == {"done": 1}
     assert [result["provenance"]["title"] for result in project.results().values()] == ["Of 2022"]
-    assert project.run("url.uploaded_after=2019-01-01", "url.uploaded_before=2021-01-01T00:00:00Z") == {
-        "done": 1
-    }
+    earlier = "url.uploaded_after=2019-01-01", "url.uploaded_before=2021-01-01T00:00:00Z"
+    assert project.tally(*earlier, replace=True).counts == {"done": 1}
     assert [result["provenance"]["title"] for result in project.results().values()] == ["Of 2020"]
 
 
@@ -121,7 +120,8 @@ def test_the_best_picture_is_taken_with_its_sound_where_a_site_offers_them_apart
         silence.sample_rate = 8000
         sound.mux([*stream.encode(silence), *stream.encode()])
     (site.root / "clip.mpd").write_text(MANIFEST)
-    project.configure(["threshold"], "url", {"source": f"{site.url}/clip.mpd", "rate": 10})
+    fixed = {"name": "threshold", "config": {"method": "fixed"}}  # The frames are no drawings.
+    project.configure([fixed], "url", {"source": f"{site.url}/clip.mpd", "rate": 10})
     assert project.run() == {"done": 10}
     assert {result["height"] for result in project.results().values()} == {192}
     (kept,) = set(project.out.glob("url/data/*/*")) - set(project.out.glob("url/data/*/meta.json"))
