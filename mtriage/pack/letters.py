@@ -15,9 +15,6 @@ from mtriage.pack.views import Pyramid, Strokes
 SIDES = 100, 170, 290, 490
 """The sizes at which a symbol is searched, since its letter is from 3% to 35% of it."""
 WORD_SIDES = 110, 220
-PENS, WORD_PENS = (1.5, 2.8), (0.7, 1.3)
-"""The widths in pixels to which the pen is scaled, when a symbol is searched in its own ink alone."""
-LARGEST = 600
 MARGIN = 0.12
 FLOOR = 0.04
 WORTH_READING = 0.06
@@ -33,10 +30,8 @@ class Letters:
     scores: dict[str, float]
 
 
-def sizes_to_search(side: float, pen: float, is_word: bool, masked: bool) -> list[float]:
+def sizes_to_search(side: float, pen: float, is_word: bool) -> list[float]:
     """The longer side, in pixels, at which the symbol is shown to the glyph reader each time."""
-    if masked:  # Writing is a few pens high, however large the symbol is.
-        return sorted({min(side * width / pen, LARGEST) for width in (WORD_PENS if is_word else PENS)})
     first, *others = WORD_SIDES if is_word else SIDES
     largest = views.LETTER_SIZES[1] * 0.6 * side / (pen * NARROWEST_LETTER_IN_PENS)
     return [first, *(size for size in others if size <= largest)]
@@ -63,7 +58,7 @@ def read_letters(
     found: list[Floats] = []
     scores: list[Floats] = []
     is_word = min(map(len, choices)) > 1
-    for size in sizes_to_search(side, pen, is_word, len(strokes) > 0):
+    for size in sizes_to_search(side, pen, is_word):
         crop = cut_out(page, window, size / side, strokes, pen)
         step = np.tile(boxes.sizes(window) / crop.shape[::-1], 2)
         for view, edges in ((crop, [0, 1, 2, 3]), (crop.T, [1, 0, 3, 2])):  # The film may lie face down.
