@@ -18,6 +18,7 @@ WORTH_A_SECOND_ROUND = 0.04
 MOST_IN_THE_SECOND_ROUND = 2500
 CUTS = {0.15: (0.6, 0.3), 0.5: (0.92, 0.75, 0.5)}
 """For each least P(part of a task), the link probabilities at which groups are taken."""
+NARROWEST_GAP_IN_PENS = 4
 SHORTEST_IN_PENS, SMALLEST_IN_PENS = 12, 8
 """The least length of a symbol's strokes together, and the least longer side of its box."""
 
@@ -136,6 +137,21 @@ def unions(
                 yield np.concatenate([groups[first], groups[second]])
 
 
+def halves(group: Indices, segments: Segments) -> list[Indices]:
+    """A group's two parts on either side of its widest gap. Like neighbours are often linked as one symbol."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    if not 3 < len(group) < 300:
+        return []
+    points = segments.points[group]
+    gaps = np.abs(points[:, None, :, None] - points[:, None]).min(axis=(2, 3))
+    tree = linkage(gaps[np.triu_indices(len(group), 1)], "single")
+    first = fcluster(tree, 2, "maxclust") == 1
+    if tree[-1, 2] < NARROWEST_GAP_IN_PENS or first.all():
+        return []
+    return [part for part in (group[first], group[~first]) if is_large_enough(part, segments)]
+
+
 def find_groups(segments: Segments, prediction: Prediction, pack: Pack) -> list[Indices]:
     """Sets of segments that may be symbols. They overlap, and one that several cuts agree on is repeated."""
     on_task = prediction.classes[:, : len(pack.catalogue.labels)].sum(axis=1)
@@ -153,4 +169,5 @@ def find_groups(segments: Segments, prediction: Prediction, pack: Pack) -> list[
         if not taken[group].any():
             taken[group] = True
             disjoint.append(group)
-    return [*groups, *unions(disjoint, segments, prediction, pack)]
+    parts = [part for group in disjoint for part in halves(group, segments)]
+    return [*groups, *parts, *unions(disjoint, segments, prediction, pack)]

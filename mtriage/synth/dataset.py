@@ -30,7 +30,7 @@ def draw_page(catalogue: Catalogue, random: Random, labels: list[str], tidy: boo
     )
     plan.add_margins()
     if tidy:
-        return plan.fill(labels, (260, 430), crowding=0.1, clutter=7)
+        return plan.fill(labels, (260, 430), crowding=0.1, clutter=2)
     return plan.compose(labels, random.uniform(0.2, 1), random.randint(5, 20))
 
 

@@ -78,7 +78,7 @@ class Plan(Scene):
         """What stands round a plan: its heading, the map's name and scale, and two grid marks."""
         height, width = self.canvas.shape
         line = 2 * self.text_height
-        self.write("? - ? - ?|EX - EX - EX", complex(width / 2, line), 1)
+        self.write("EX - EX - EX", complex(width / 2, line), 1)
         for row, pattern in enumerate(("?", "1:50000|1:25000|1:10000"), 1):
             self.write(pattern, complex(2.5 * line, row * line), 1)
         for name in (name for name, clutter in self.catalogue.clutter.items() if clutter.kind == "grid"):
