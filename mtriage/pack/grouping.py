@@ -138,7 +138,7 @@ def unions(
 
 
 def halves(group: Indices, segments: Segments) -> list[Indices]:
-    """A group's two parts on either side of its widest gap. Like neighbours are often linked as one symbol."""
+    """A group's two parts on either side of its widest gap. Like neighbours are often linked as one."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
     if not 3 < len(group) < 300:
