@@ -9,6 +9,7 @@ import pikepdf
 import psutil
 import pypdfium2
 import pytest
+from conftest import ROOT
 from pikepdf import Name
 from PIL import Image, ImageDraw, ImageFont
 
@@ -19,9 +20,9 @@ from mtriage.media import decode, ink, pdf, pdf_layers, perspective
 
 
 @pytest.fixture(scope="module")
-def drawing(samples):
-    """255 for paper and 0 for ink."""
-    return ink.resize(np.asarray(Image.open(samples / "withdrawal.png").convert("L")), 0.7)
+def drawing():
+    """255 for paper and 0 for ink. It is stored, so that a change to the generator moves no figure here."""
+    return ink.resize(np.asarray(Image.open(ROOT / "tests/stored/plan.png").convert("L")), 0.7)
 
 
 def pale(drawing, contrast, blur=0):

@@ -13,6 +13,7 @@ from conftest import CHAIN, ROOT, SHARED, Project, labels, needs_shared
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.photos import photograph
+from mtriage.evaluation.metrics import Guess, Page, score
 from mtriage.media import boxes, ink, perspective, tesseract
 from mtriage.pack.fusion import decide
 from mtriage.pack.pack import SHIPPED, Pack
@@ -133,18 +134,24 @@ def test_a_blank_sheet_and_a_page_of_text_give_nothing(project):
         assert (result["detections"], result["summary"]) == ([], [{"text": "No task symbols were found."}])
 
 
-def test_a_mirrored_sideways_or_photographed_sheet_gives_the_same_tasks(project, sheet):
-    photo, matrix = photograph(sheet, Random(1))
-    results = read(
-        project, {"clean": sheet, "mirrored": sheet[:, ::-1], "sideways": np.rot90(sheet), "photo": photo}
-    )
-    assert labels(results["clean"]) == labels(results["mirrored"]) == labels(results["sideways"])
-    certain = [found for found in results["clean"]["detections"] if not found["uncertain"]]
-    assert certain
-    for one in certain:
-        again = [found["box"] for found in results["photo"]["detections"] if found["label"] == one["label"]]
-        moved = boxes.as_boxes(boxes.transformed(one["box"], matrix))
-        assert boxes.iou(moved, boxes.as_boxes(again)).max(initial=0) > 0.5, one["label"]
+def test_a_mirrored_or_sideways_sheet_gives_the_same_tasks(project, sheet):
+    results = read(project, {"clean": sheet, "mirrored": sheet[:, ::-1], "sideways": np.rot90(sheet)})
+    assert labels(results["clean"]) == labels(results["mirrored"]) == labels(results["sideways"]) != []
+
+
+def test_photographed_plans_are_read_above_a_floor(project):
+    """The seeds are plain, so that no weights are favoured."""
+    photos, truths = {}, {}
+    for seed in range(8):
+        random = Random(seed)
+        drawn = draw_page(PACK.catalogue, random, random.choices(PACK.catalogue.labels, k=4), tidy=True)
+        photos[str(seed)], matrix = photograph(255 - drawn.ink, random)
+        truths[str(seed)] = [(mark.label, boxes.transformed(mark.box, matrix)) for mark in drawn.marks]
+    pages = [
+        Page(truths[name], [Guess(one["label"], one["score"], one["box"]) for one in result["detections"]])
+        for name, result in read(project, photos).items()
+    ]
+    assert (figures := score(pages).overall).f1 > 0.65, figures
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -157,7 +157,7 @@ export class Editor {
   /** A refused edit stays until the person has decided what becomes of it. @param {Pending} item */
   alertOf(item) {
     const { outbox } = this.session;
-    const { key: _, was, content, ...change } = item.edit;
+    const { key: _, was, ...change } = item.edit;
     const button = (/** @type {string} */ text, /** @type {() => void} */ then) => {
       const onclick = () => {
         outbox.drop(item);
@@ -165,7 +165,9 @@ export class Editor {
       };
       return html("button", { type: "button", onclick }, text);
     };
-    const same = content === this.session.saved.get(item.id)?.result.content;
+    // After a reload the overlay may not be here yet. The server then refuses an edit of a changed picture.
+    const known = this.session.saved.get(item.id);
+    const same = !known || known.result.content === change.content;
     return html(
       "p",
       { class: "problem" },

@@ -56,7 +56,7 @@ export class Session {
 
   /** @param {string} id @param {Change} change @param {string} about @param {(step: Step) => Record<"undo" | "redo", Step[]>} stacked */
   send(id, change, about, stacked) {
-    const { edit } = this.outbox.add(id, { ...change, content: this.saved.get(id)?.result.content }, about);
+    const { edit } = this.outbox.add(id, { content: this.saved.get(id)?.result.content, ...change }, about);
     sessionStorage.setItem(`${ARCHIVE} ${id}`, JSON.stringify(stacked({ key: edit.key, about })));
     this.outbox.onchange();
   }
