@@ -4,8 +4,6 @@ python -m benchmarks.paths IMAGES
 """
 
 import json
-import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,7 +18,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from benchmarks.photos import photograph
-from benchmarks.timing import CONFIG, seconds
+from benchmarks.timing import CONFIG, seconds, serving
 from mtriage.media.decode import read_picture
 
 
@@ -46,20 +44,12 @@ def run(root: Path, source: str, *analyse: object) -> float:
 
 
 def served(results: Path, page: Path) -> float:
-    command = [sys.executable, "-u", "-m", "mtriage", "serve", str(results), "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout
-            address = next(
-                found[0] for line in server.stdout if (found := re.search(r"http://[\d.:]+", line))
-            )
-            waits = []
-            for _ in range(4):
-                began = time.perf_counter()
-                urlopen(f"{address}/api/read", page.read_bytes()).read()
-                waits.append(time.perf_counter() - began)
-        finally:
-            server.terminate()
+    waits = []
+    with serving(results) as address:
+        for _ in range(4):
+            began = time.perf_counter()
+            urlopen(f"{address}/api/read", page.read_bytes()).read()
+            waits.append(time.perf_counter() - began)
     return median(waits[1:])
 
 

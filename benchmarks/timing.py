@@ -1,9 +1,13 @@
 """What the benchmarks that time whole commands have in common."""
 
+import re
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
+from pathlib import Path
 
 CONFIG = str(files("mtriage.cli") / "config.yml")
 """The default chain."""
@@ -17,3 +21,15 @@ def seconds(module: str, *arguments: object) -> float:
     if done.returncode:
         raise SystemExit(done.stdout + done.stderr)
     return time.perf_counter() - began
+
+
+@contextmanager
+def serving(results: Path) -> Iterator[str]:
+    """The address of `mtriage serve` on a results folder."""
+    command = [sys.executable, "-u", "-m", "mtriage", "serve", str(results), "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            yield next(found[0] for line in server.stdout if (found := re.search(r"http://[\d.:]+", line)))
+        finally:
+            server.terminate()

@@ -34,7 +34,7 @@ def replacing(
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
-        with partial.open("wb") as file:
+        with partial.open("wb", buffering=1 << 20) as file:
             yield file
             if durable:
                 file.flush()

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import yaml
 from hypothesis import settings
-from PIL import Image
+from PIL import Image, PngImagePlugin
 from playwright.sync_api import sync_playwright
 
 from mtriage.cli.starter import write_starter
@@ -46,6 +46,18 @@ def wait_for(condition, seconds=90, pause=0.02):
     while not condition():
         assert time.monotonic() < deadline, "timed out"
         time.sleep(pause)
+
+
+def retag(path, comment="seen"):
+    (tags := PngImagePlugin.PngInfo()).add_text("Comment", comment)
+    Image.open(path).copy().save(path, pnginfo=tags)
+
+
+def other_source(project, name="other"):
+    (project.root / name).mkdir()
+    for shade in range(5):
+        Image.new("L", (40, 30), 100 + shade).save(project.root / name / f"{shade}.png")
+    return f"local.source={project.root / name}"
 
 
 class Project:

@@ -20,7 +20,7 @@ SECTIONS = {
     "What an analyser declares": [mtriage.LabelSet, mtriage.Kind, mtriage.Label, mtriage.Attribute],
     "What a run gives": [mtriage.Result, SentenceRecord, PlacementRecord, mtriage.Results, testing.Trial],
 }
-FOR_THE_FRAMEWORK = {"model_config", "record", "contents", "used", "writer", "results", "omissions"}
+FOR_THE_FRAMEWORK = {"model_config", "record", "contents", "used", "writer", "mapper", "results", "omissions"}
 FOR_THE_FRAMEWORK |= {"may_be_missed"}
 """Members that are no part of the API, on any class but Trial."""
 ONLY_FIELDS = mtriage.LabelSet, mtriage.Kind, mtriage.Attribute

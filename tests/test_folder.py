@@ -3,31 +3,27 @@
 import json
 import os
 import shutil
-import sqlite3
 import threading
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, Project, labels
+from conftest import labels, other_source, retag
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, PngImagePlugin
 
 from mtriage import Detection, SetupError
 from mtriage.archive.archive import Archive
-from mtriage.archive.search import search
+from mtriage.archive.outputs import is_published, publish
 from mtriage.cli import running
-from mtriage.cli.browsing import export_archive
 from mtriage.cli.console import shown
 from mtriage.cli.scoring import score_workflow
 from mtriage.cli.starter import SAMPLES
 from mtriage.engine import run as engine
 from mtriage.engine.claim import STARTERS
 from mtriage.model.corrections import Correction
-from mtriage.store import cache
+from mtriage.store import cache, ledger
 from mtriage.store.corrections import Corrections
-from mtriage.store.moves import relocated
 from mtriage.text import all_readable
 
 WRITES = "def finish(self, batch): batch.write('list.txt', (result['id'] for result in batch))"
@@ -46,18 +42,6 @@ def filled(project):
 def correct(project, name, correction=FIX):
     corrections, content = Corrections(project.out), project.results()[name]["content"]
     assert corrections.save(content, correction, after=corrections.of(content)[0])
-
-
-def retag(path, comment="seen"):
-    (tags := PngImagePlugin.PngInfo()).add_text("Comment", comment)
-    Image.open(path).copy().save(path, pnginfo=tags)
-
-
-def other_source(project, name="other"):
-    (project.root / name).mkdir()
-    for shade in range(5):
-        Image.new("L", (40, 30), 100 + shade).save(project.root / name / f"{shade}.png")
-    return f"local.source={project.root / name}"
 
 
 def forget(project, what):
@@ -244,83 +228,6 @@ def test_a_correction_is_scaled_to_the_size_at_which_its_page_is_read(filled):
     assert filled.results()["1.png"]["detections"][0]["box"] == [4, 6, 40, 30]
 
 
-@pytest.fixture
-def released(tmp_path):
-    """Written by the first release: `out`, with a.png and b.png corrected, and a camera's `card`."""
-    project = Project(tmp_path)
-    shutil.unpack_archive(ROOT / "tests/stored/results-format-1.tar.xz", tmp_path, filter="data")
-    return project
-
-
-def test_format_1_corrections_follow_an_edit_from_before_the_upgrade(released):
-    retag(released.source / "a.png")
-    (released.source / "b.png").unlink()
-    tally = released.tally()
-    assert (tally.problems, tally.changes.removed, tally.changes.unmatched) == ([], ["b.png"], ["b.png"])
-    assert labels(released.results()["a.png"]) == ["guard"]
-    assert "b.png" not in (released.out / "summary.md").read_text()
-    assert {correction.size for _, correction in Corrections(released.out).current().values()} == {(160, 120)}
-
-
-def test_a_format_1_folder_gains_ids_and_keeps_what_it_said(released):
-    before = released.results()
-    with closing(Archive(released.out)) as archive:
-        after = {result["id"]: result for result in archive.results()}
-    assert any(result.get("corrected") for result in after.values())
-    for result in after.values():
-        ids = [found.pop("id") for found in result["detections"]]
-        assert len(set(ids)) == len(ids)
-        for sentence in result["summary"]:
-            assert sentence.pop("marks", []) == (
-                [ids[sentence["detection"]]] if "detection" in sentence else []
-            )
-    # A corrected overlay is worded afresh, and a task's meaning now stands in the glossary.
-    for result in (result for result in before.values() if result.get("corrected")):
-        for sentence in (sentence for sentence in result["summary"] if "detection" in sentence):
-            meaning = result["detections"][sentence["detection"]]["meaning"]
-            sentence["text"] = sentence["text"].replace(f": {meaning}", "")
-    assert after == before
-
-
-def test_a_format_1_folder_knows_its_source_and_its_files(released):
-    released.configure(["threshold"])
-    with pytest.raises(SetupError, match="3 of its files"):
-        released.run(other_source(released))
-    released.run()
-    assert not (released.out / "summary.md").exists()
-    for path in (released.out / cache.CACHE, released.out / "corrections.sqlite"):
-        with closing(sqlite3.connect(path)) as database:
-            assert database.execute("PRAGMA journal_mode").fetchone() == ("delete",)
-
-
-def test_a_moved_camera_folder_is_searched_and_exported(released):
-    shutil.rmtree(released.source)
-    folder = (released.root / "card").rename(released.root / "elsewhere")
-    assert export_archive(folder, "yolo", released.root / "set", only_complete=False) == 0
-    assert len(list(released.root.glob("set/**/*.png"))) == 3
-    with closing(Archive(folder)) as archive:
-        assert [Path(match["path"]).exists() for match in search(archive, "png")[0]] == [True] * 3
-
-
-def test_a_folder_from_windows_finds_its_originals(tmp_path):
-    assert relocated(r"D:\Work\out\originals\a.jpg", r"d:\work\out", tmp_path) == tmp_path / "originals/a.jpg"
-
-
-@pytest.mark.parametrize("upgraded", [False, True])
-def test_a_read_only_folder_is_searched_and_exported(released, upgraded):
-    if upgraded:
-        Archive(released.out).close()
-    for path in (released.out, *released.out.rglob("*")):
-        path.chmod(path.stat().st_mode & ~0o222)
-    before = (released.out / cache.CACHE).read_bytes()
-    released.program[:0] = ["setpriv", "--bounding-set=-dac_override"] * (os.getuid() == 0)
-    assert [match["id"] for match in json.loads(released.command("search", "out", "fix", "--json")[1])] == [
-        "b.png"
-    ]
-    assert released.command("export", "out", "--format", "csv", "--output", "all.csv")[0] == 0
-    assert (released.out / cache.CACHE).read_bytes() == before
-
-
 def test_a_slow_reader_does_not_hold_up_a_run(filled, monkeypatch):
     monkeypatch.setattr(cache, "ROWS_AT_ONCE", 2)
     monkeypatch.setattr("mtriage.store.database.WAIT_SECONDS", 0)
@@ -433,3 +340,50 @@ def test_a_pipe_gets_utf_8_whatever_the_locale(project):
     plain = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     status, output = project.command("search", "out", "png", env=plain, encoding="utf-8")
     assert (status, "Ādaži.png" in output) == (0, True)
+
+
+def test_a_watch_maps_only_the_results_that_have_changed(filled):
+    extra = """
+        seen = []
+
+        def shade(self, result):
+            self.seen.append(result["id"])
+            return f"{result['id']} {result.get('corrected', False)}"
+
+        def finish(self, batch):
+            batch.write("list.txt", batch.map(self.shade))
+    """
+    filled.configure([filled.plugin("lister", "return None", extra=extra)])
+    (workflow := filled.workflow()).selector.watching = True
+    with engine.Run(workflow, engine.Settings(debug=True)).opened() as run:
+        run.once(lambda tally: None)
+        (seen := workflow.analysers[0].seen).clear()
+        filled.picture("1.png", 99)
+        (filled.source / "4.png").unlink()
+        correct(filled, "2.png")
+        run.once(lambda tally: None)
+    assert seen == ["1.png", "2.png"]
+    lines = ["0.png False", "1.png False", "2.png True", "3.png False"]
+    assert (filled.out / "list.txt").read_text().splitlines() == lines
+
+
+def test_a_large_output_is_known_by_its_stamp_until_it_is_edited(filled, monkeypatch):
+    monkeypatch.setattr(ledger, "LARGE_BYTES", 0)
+    with monkeypatch.context() as patch:
+        patch.delattr(ledger, "digest_of")
+        filled.picture("5.png", 5)
+        assert not filled.tally().problems
+    (filled.out / "report.html").write_text("mine")
+    with pytest.raises(SetupError, match="edited by someone else"):
+        filled.tally()
+
+
+def test_the_outputs_are_known_to_be_current_until_a_correction_or_a_deletion(filled):
+    with closing(Archive(filled.out)) as archive:
+        assert is_published(archive)
+        correct(filled, "2.png")
+        assert not is_published(archive)
+        publish(archive)
+        assert is_published(archive)
+        (filled.out / "report.html").unlink()
+        assert not is_published(archive)

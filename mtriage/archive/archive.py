@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import os
 from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
@@ -19,27 +18,36 @@ from mtriage.model.corrections import Correction
 from mtriage.model.labels import LabelSet
 from mtriage.model.layout import PREVIEWS
 from mtriage.model.results import Result
-from mtriage.store.cache import CACHE, STORED, Cache, Stored
-from mtriage.store.cards import for_report
+from mtriage.store.cache import CACHE, STORED, Cache
 from mtriage.store.corrections import Corrections
-from mtriage.store.projections import for_search
-from mtriage.store.revised import Forms, Revised
+from mtriage.store.revised import Revised
+from mtriage.store.rows import Forms, Stored
 
 if TYPE_CHECKING:  # Plugins load numpy and OpenCV, which would double the time of a search.
     from collections.abc import Sequence
 
     from mtriage.plugins.base import Analyser
 
-KEYS = "path, content, id, file, position"
+
+class Row(NamedTuple):
+    """What a result is known by in the cache."""
+
+    correction: str
+    """As JSON; empty if it has none."""
+    id: str
+    content: str
+    file: str
+    position: str
+    digest: bytes
+    path: bytes
+
+
+KEYS = ", ".join(Row._fields[1:])
 
 
 class Entry(NamedTuple):
     result: Result
-    stored_path: bytes
-
-    @property
-    def path(self) -> Path:
-        return Path(os.fsdecode(self.stored_path))
+    path: Path
 
 
 class Archive:
@@ -101,53 +109,54 @@ class Archive:
         rerun = Rerun(stored, self.chain, self.analysers)
         return rerun.result(correction), rerun.is_whole
 
-    def forms(self, row: Sequence[Any], correction: str) -> Forms:
-        """A corrected result, from the cache's columns in STORED and the correction's JSON."""
+    def version(self, row: Row) -> bytes:
+        """What changes whenever the result or its correction does."""
         signature = self.config.get("chain", {}).get("signature")
-        key = hashlib.blake2b(repr((row, correction, signature)).encode(), digest_size=16).digest()
-        if forms := self.memo.get(key):
-            return forms
-        stored = self.cache.parsed(row)
-        result, is_whole = self.revised(stored, Correction.model_validate_json(correction))
-        gist = for_search(result, Path(os.fsdecode(row[1])), self.labels)
-        forms = Forms(json.dumps(result), gist, for_report(result, stored.day, gist))
-        if is_whole:
-            self.memo.new[key] = forms
-        return forms
+        return hashlib.sha256(row.digest + f"{signature}{row.correction}".encode()).digest()
 
-    def column(self, name: str) -> Iterator[tuple[Any, bytes]]:
-        """Each result in one of its Forms, with corrections; and the stored path of its file."""
+    def form_of(self, row: Row, form: str) -> Any:
+        """One of a result's Forms, with its correction. None if a run has just removed it."""
+        if not row.correction:
+            return next(iter(self.cache.row(row.file, row.position, form) or ()), None)
+        if (known := self.memo.get(self.version(row), form)) is not None:
+            return known
+        if not (columns := self.cache.row(row.file, row.position, f"digest, {STORED}")):
+            return None
+        stored = self.cache.parsed(columns[1:])
+        result, is_whole = self.revised(stored, Correction.model_validate_json(row.correction))
+        forms = Forms.of(stored._replace(result=result), self.labels)
+        if is_whole:
+            self.memo.new[self.version(row._replace(digest=columns[0]))] = forms
+        return getattr(forms, form)
+
+    def rows(self, column: str = "run") -> Iterator[tuple[Any, Row]]:
+        """One of the cache's columns, as it is without corrections."""
         corrections = self.corrections.newest()
-        for value, path, content, own, file, position in self.cache.rows(f"{name}, {KEYS}"):
-            if self.selection is not None and own not in self.selection:
-                continue
-            if content in corrections and (row := self.cache.row(file, position, STORED)):
-                value = getattr(self.forms(row, corrections[content][1]), name)
-            yield value, path
+        for value, name, content, *keys in self.cache.rows(f"{column}, {KEYS}"):
+            if self.selection is None or name in self.selection:
+                yield value, Row(corrections.get(content, ""), name, content, *keys)
+
+    def column(self, form: str) -> Iterator[tuple[Any, Row]]:
+        """Each result in one of its Forms, with its correction."""
+        for value, row in self.rows(form):
+            yield (row.correction and self.form_of(row, form)) or value, row
 
     def pictures(self, names: Iterable[str]) -> list[Result]:
         """Some that were read, by their ids. Raises NoSuchElement."""
-        corrections, results = self.corrections.newest(), []
-        for row in map(self.cache.picture_row, names):
-            result: Result = from_json(row[0])
-            correction = corrections.get(result["content"])
-            results.append(from_json(self.forms(row, correction[1]).result) if correction else result)
-        return results
+        corrections, found = self.corrections.newest(), (self.cache.picture_row(name, KEYS) for name in names)
+        return [from_json(self.form_of(Row(corrections.get(keys[1], ""), *keys), "result")) for keys in found]
+
+    def path_of(self, row: Row) -> str:
+        return str(self.cache.located(row.path)) if self.cache.has_moved else os.fsdecode(row.path)
 
     def entries(self) -> Iterator[Entry]:
-        for line, path in self.column("result"):
-            yield Entry(from_json(line), bytes(self.cache.located(path)) if self.cache.has_moved else path)
+        return (Entry(from_json(line), Path(self.path_of(row))) for line, row in self.column("result"))
 
     def results(self) -> Iterator[Result]:
         return (from_json(line) for line in self.lines())
 
     def lines(self) -> Iterator[str]:
         return (line for line, _ in self.column("result"))
-
-    def cards(self) -> Iterator[tuple[bytes, str]]:
-        """Each result as the pages show it, and where its file is."""
-        for card, path in self.column("card"):
-            yield card, str(self.cache.located(path)) if self.cache.has_moved else os.fsdecode(path)
 
     def gists(self) -> Iterator[str]:
         return (gist for gist, _ in self.column("gist") if gist)

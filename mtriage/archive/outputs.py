@@ -1,13 +1,16 @@
 """Writes a folder's results.jsonl, its analysers' closing files and its report."""
 
 import errno
+import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from filelock import FileLock
+from pydantic_core import from_json
 
 from mtriage.archive.archive import Archive
 from mtriage.errors import describe
@@ -24,6 +27,8 @@ from mtriage.text import readable
 
 RETRY_SECONDS = 3
 """How soon a watch or a server tries again to write a file that another program holds."""
+ANSWERS: WeakKeyDictionary[Analyser, dict[object, Any]] = WeakKeyDictionary()
+"""What each analyser's last `Batch.map` gave, by the function and the result's version."""
 
 
 class Published(NamedTuple):
@@ -61,17 +66,50 @@ def finish(
     """The time limit starts again at each result that is new to the analyser, so a large archive fits."""
     furthest = 0
 
-    def results() -> Iterator[Result]:
+    def timed(items: Iterable[Any]) -> Iterator[Any]:
         nonlocal furthest
-        for number, result in enumerate(own.results(), start=1):
+        for number, item in enumerate(items, start=1):
             if number > furthest:
                 furthest = number
                 deadline.restart()
-            yield result
+            yield item
+
+    def mapped(function: Callable[[Result], Any]) -> Iterator[Any]:
+        earlier, answers = ANSWERS.get(analyser, {}), {}
+        for _, row in timed(own.rows()):
+            if (key := (function, own.version(row))) in earlier:
+                answers[key] = earlier[key]
+            elif line := own.form_of(row, "result"):
+                answers[key] = function(from_json(line))
+            else:
+                continue
+            yield answers[key]
+        ANSWERS[analyser] = answers
 
     with closing(Archive(archive.folder, archive.analysers)) as own:  # A connection serves one thread.
-        batch = Batch(results, archive.folder, writer=partial(ledger.write, analyser.derived))
+        writer = partial(ledger.write, analyser.derived)
+        batch = Batch(lambda: timed(own.results()), archive.folder, writer=writer, mapper=mapped)
         return batch, analyser.finish(batch) or Overview()
+
+
+def write_report(archive: Archive, ledger: Ledger, overview: Overview, files: list[str]) -> None:
+    cards = ((row.id, card) for card, row in archive.column("card"))
+    results = ((row.id, packed, archive.path_of(row)) for packed, row in archive.column("packed"))
+    ledger.write(
+        FRAMEWORK, REPORT, report_of(archive.folder, cards, results, overview, archive.labels, files)
+    )
+
+
+def revision_of(archive: Archive) -> str:
+    """What changes whenever the outputs should."""
+    versions = b"".join(archive.version(row) for _, row in archive.rows())
+    return hashlib.sha256(versions).hexdigest()
+
+
+def is_published(archive: Archive) -> bool:
+    with ledger_of(archive.cache) as ledger:
+        is_whole = all((archive.folder / name).exists() for name in ledger.files)
+        return is_whole and ledger.revision == revision_of(archive)
 
 
 def publish(archive: Archive, debug: bool = False) -> Published:
@@ -80,6 +118,8 @@ def publish(archive: Archive, debug: bool = False) -> Published:
     steps = {step["derived"] for step in archive.config["analyse"]}
     finished: set[str] = set()
     with ledger_of(archive.cache) as ledger:
+        revision = revision_of(archive)
+        ledger.settle("")
         ledger.write(FRAMEWORK, RESULTS, encoded(archive.lines()))
         archive.memo.save()
         for analyser in filter(None, archive.analysers):
@@ -106,8 +146,8 @@ def publish(archive: Archive, debug: bool = False) -> Published:
         def is_settled(owner: str) -> bool:
             return owner in finished or not (adds_only or owner in steps)
 
-        files = [*ledger.files_of_steps(is_settled), *derived]
-        page = report_of(archive.folder, archive.cards(), overview, archive.labels, files)
-        ledger.write(FRAMEWORK, REPORT, page)
+        write_report(archive, ledger, overview, [*ledger.files_of_steps(is_settled), *derived])
         ledger.withdraw(is_settled)
+        if not ledger.problems:
+            ledger.settle(revision)
     return Published(ledger.problems, ledger.held)

@@ -13,7 +13,7 @@ from mtriage.plugins.base import Analyser, start_analyser
 from mtriage.plugins.element import Element, Place
 from mtriage.plugins.findings import as_findings
 from mtriage.plugins.recording import recorded
-from mtriage.store.cache import Stored
+from mtriage.store.rows import Stored
 from mtriage.text import all_readable
 
 STARTED: WeakSet[Analyser] = WeakSet()

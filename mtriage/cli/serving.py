@@ -44,6 +44,8 @@ def serve_folder(folder: Path, host: str, port: int, tls: bool, certificate: Pat
         raise SetupError(
             f"cannot listen on {host}, port {port}: {error.strerror}; try another --port"
         ) from error
+    # asyncio does this only for its own sockets. Without it, an answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with tempfile.TemporaryDirectory() as private:
         if tls and not certificate:
             (certificate := Path(private, "server.pem")).write_bytes(own_certificate(address))

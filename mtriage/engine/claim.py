@@ -15,11 +15,12 @@ from mtriage.files import read_record, write_record
 from mtriage.model.labels import LabelSet
 from mtriage.model.layout import PREVIEWS, PRIVATE_FOLDER
 from mtriage.plugins.options import canonical, fixed_part
-from mtriage.store.cache import Cache, Stored
+from mtriage.store.cache import Cache
 from mtriage.store.captures import captures
 from mtriage.store.ledger import REPORT, RESULTS, not_ours
 from mtriage.store.moves import relocated
 from mtriage.store.originals import Originals
+from mtriage.store.rows import Stored
 from mtriage.store.upgrades import add_ids
 
 ORIGIN = f"{PRIVATE_FOLDER}/origin.json"

@@ -18,7 +18,8 @@ from mtriage.model.results import Status, public
 from mtriage.model.state import Found, State, fold
 from mtriage.plugins.code import key_of
 from mtriage.plugins.element import Place
-from mtriage.store.cache import Cache, Stored
+from mtriage.store.cache import Cache
+from mtriage.store.rows import Stored
 from mtriage.text import readable
 
 COMMIT_SECONDS = 0.5

@@ -24,9 +24,5 @@ Data = Annotated[dict[str, Any], BeforeValidator(plain)]
 
 class Model(BaseModel):
     model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        arbitrary_types_allowed=True,
-        allow_inf_nan=False,
-        use_attribute_docstrings=True,
+        extra="forbid", frozen=True, arbitrary_types_allowed=True, allow_inf_nan=False, defer_build=True
     )

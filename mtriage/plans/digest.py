@@ -3,8 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 from mtriage.model.results import Result
 from mtriage.plans.english import capitalised, counted, listed, tallied, words
@@ -39,51 +40,62 @@ def section(result: Result) -> Iterator[str]:
         yield f"- {text}" if in_list else f"{text}\n"
 
 
-@dataclass
-class Totals:
+class Totals(NamedTuple):
     """Of some overlays that were read."""
 
-    overlays: int = 0
-    tasks: Counter[str] = field(default_factory=Counter)
+    overlays: int
+    tasks: Counter[str]
     """Those that are not in doubt."""
-    doubts: int = 0
-    sides: Counter[str | None] = field(default_factory=Counter)
+    doubts: int
+    sides: Counter[str]
 
-    def add(self, result: Result) -> None:
-        self.overlays += 1
-        self.tasks.update(found["label"] for found in result["detections"] if not found["uncertain"])
-        self.doubts += sum(found["uncertain"] for found in result["detections"])
-        for mark in map(dict, result.get("marks", ())):
-            if mark["kind"] == "unit" and not (mark["uncertain"] or mark.get("table")):
-                self.sides[str(mark.get("side"))] += 1
+    @classmethod
+    def of(cls, entries: list["Entry"]) -> "Totals":
+        return cls(
+            len(entries),
+            Counter(label for entry in entries for label in entry.tasks),
+            sum(entry.doubts for entry in entries),
+            Counter(side for entry in entries for side in entry.sides),
+        )
+
+
+class Entry(NamedTuple):
+    """All that summary.md needs of a result."""
+
+    status: str
+    section: str
+    tasks: list[str]
+    doubts: int
+    sides: list[str]
+    meanings: dict[str, str]
+    facts: dict[str, str]
+
+
+def entry_of(result: Result) -> Entry:
+    detections, marks = result["detections"], map(dict, result.get("marks", ()))
+    units = (
+        mark for mark in marks if mark["kind"] == "unit" and not (mark["uncertain"] or mark.get("table"))
+    )
+    facts = {"folder": result["source"].rpartition("/")[0] or "."} | result.get("provenance", {})
+    return Entry(
+        result["status"],
+        "\n".join(section(result)),
+        [found["label"] for found in detections if not found["uncertain"]],
+        sum(found["uncertain"] for found in detections),
+        [str(unit.get("side")) for unit in units],
+        {found["label"]: found["meaning"] for found in detections if found.get("meaning")},
+        {name: str(value) for name, value in facts.items() if isinstance(value, str | int | float)},
+    )
 
 
 class Digest:
-    """It is given each result once."""
-
-    def __init__(self) -> None:
-        self.all, self.statuses = Totals(), Counter[str]()
-        self.groups: dict[str, dict[str, Totals]] = defaultdict(lambda: defaultdict(Totals))
-        self.meanings: dict[str, str] = {}
-        self.doubted = self.empty = 0
-        self.has_doubtful_words = False
-
-    def add(self, result: Result) -> None:
-        self.statuses[result["status"]] += 1
-        if result["status"] != "ok":
-            return
-        detections = result["detections"]
-        self.all.add(result)
-        self.doubted += any(found["uncertain"] for found in detections)
-        self.empty += not detections
-        self.meanings |= {found["label"]: found["meaning"] for found in detections if found.get("meaning")}
-        self.has_doubtful_words |= any(DOUBT in said["text"] for said in result.get("summary", ()))
-        facts = {"folder": result["source"].rpartition("/")[0] or "."} | result.get("provenance", {})
-        for name, value in facts.items():
-            if isinstance(value, str | int | float) and (
-                name == "folder" or len(self.groups[name]) <= MOST_ROWS
-            ):
-                self.groups[name][str(value)].add(result)
+    def __init__(self, entries: list[Entry]) -> None:
+        self.entries, self.read = entries, [entry for entry in entries if entry.status == "ok"]
+        self.all, self.statuses = Totals.of(self.read), Counter(entry.status for entry in entries)
+        self.groups: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+        for entry in self.read:
+            for name, value in entry.facts.items():
+                self.groups[name][value].append(entry)
 
     def overview(self, tally: bool) -> list[str]:
         """Paragraphs on the archive as a whole."""
@@ -91,10 +103,10 @@ class Digest:
         paragraphs = [f"{counted(statuses['ok'], 'overlay')} read, showing {counted(tasks.total(), 'task')}"]
         paragraphs[0] += f": {tallied(tasks)}." if tasks and tally else "."
         if doubts := self.all.doubts:
-            where = counted(self.doubted, "overlay")
+            where = counted(sum(entry.doubts > 0 for entry in self.read), "overlay")
             paragraphs.append(f"{counted(doubts, 'doubtful symbol')} on {where} should be checked.")
-        if self.empty:
-            paragraphs.append(f"No task symbols were found on {counted(self.empty, 'overlay')}.")
+        if empty := sum(not (entry.tasks or entry.doubts) for entry in self.read):
+            paragraphs.append(f"No task symbols were found on {counted(empty, 'overlay')}.")
         if others := [
             f"{statuses[status]:,} {status}" for status in ("failed", "skipped") if statuses[status]
         ]:
@@ -112,7 +124,8 @@ class Digest:
             "By label",
         ]
         yield from ("", f"| {' | '.join(heads)} |", "|---" * len(heads) + "|")
-        for value, totals in sorted(self.groups[name].items()):
+        for value, entries in sorted(self.groups[name].items()):
+            totals = Totals.of(entries)
             counts = (
                 totals.overlays,
                 totals.tasks.total(),
@@ -126,15 +139,19 @@ class Digest:
         """All that comes before the sheets."""
         yield "# Plans\n"
         yield "\n\n".join(map(as_text, self.overview(tally=True)))
-        if self.has_doubtful_words:
+        if any(DOUBT in entry.section for entry in self.read):
             yield f"\n{DOUBT} follows writing that may have been misread, or may be another mark's."
         for name, groups in self.groups.items():
-            is_shared = any(totals.overlays > 1 for totals in groups.values())
+            is_shared = any(len(entries) > 1 for entries in groups.values())
             if len(groups) > 1 and (name == "folder" or (is_shared and len(groups) <= MOST_ROWS)):
                 yield from self.table(name)
 
     def glossary(self) -> Iterator[str]:
-        if self.meanings:
+        meanings = {label: meaning for entry in self.read for label, meaning in entry.meanings.items()}
+        if meanings:
             yield from ("", "# Glossary", "")
-        for label, meaning in sorted(self.meanings.items()):
+        for label, meaning in sorted(meanings.items()):
             yield f"- **{as_text(capitalised(words(label)))}**: {as_text(meaning)}."
+
+    def lines(self) -> Iterator[str]:
+        return chain(self.head(), (entry.section for entry in self.entries), self.glossary())

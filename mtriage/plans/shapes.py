@@ -2,33 +2,32 @@
 
 import cmath
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from mtriage.media.segments import ranges
 from mtriage.model.marks import Detection
 
 Places = NDArray[np.complex128]
 MOST_SAMPLES = 240
 
 
-def places(points: Iterable[Sequence[float]]) -> Places:
-    return np.array([complex(*point) for point in points], np.complex128)
-
-
-def sampled(strokes: list[Places]) -> Places:
-    """Evenly spaced places along the strokes."""
-    travelled = [np.append(0, np.abs(np.diff(stroke)).cumsum()) for stroke in strokes]
-    step = max(sum(way[-1] for way in travelled) / MOST_SAMPLES, 2)
-    return np.concatenate(
-        [
-            np.interp(np.linspace(0, way[-1], 2 + int(way[-1] / step)), way, stroke)
-            for way, stroke in zip(travelled, strokes, strict=True)
-        ]
-    ).astype(np.complex128)
+def sampled(strokes: Sequence[Sequence[Sequence[float]]]) -> Places:
+    """Evenly spaced places along the strokes, with the ends of each."""
+    points = np.array([point for stroke in strokes for point in stroke], np.float64) @ (1, 1j)
+    lasts = np.cumsum([len(stroke) for stroke in strokes]) - 1
+    # The step from one stroke to the next counts too, and is never sampled.
+    travelled = np.append(0, np.abs(np.diff(points)).cumsum())
+    starts = travelled[np.append(0, lasts[:-1] + 1)]
+    lengths = travelled[lasts] - starts
+    counts = 2 + (lengths / max(lengths.sum() / MOST_SAMPLES, 2)).astype(np.intp)
+    owners, numbers = ranges(counts)
+    stations = starts[owners] + lengths[owners] * numbers / (counts[owners] - 1)
+    return np.asarray(np.interp(stations, travelled, points), np.complex128)
 
 
 def farthest(ink: Places, start: complex) -> complex:
@@ -49,7 +48,7 @@ class Shape:
     def ink(self) -> Places:
         left, top, right, bottom = self.mark.box
         outline = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
-        return sampled(list(map(places, self.mark.strokes if self.has_strokes else [outline])))
+        return sampled(self.mark.strokes if self.has_strokes else [outline])
 
     @cached_property
     def hull(self) -> NDArray[np.float32]:
@@ -104,7 +103,7 @@ class Shape:
         return float(np.abs(self.ink - place).min())
 
     def gap(self, other: "Shape") -> float:
-        return float(np.abs(self.ink[:, None] - other.ink).min())
+        return float(np.abs(self.ink.astype(np.complex64)[:, None] - other.ink.astype(np.complex64)).min())
 
     def depth(self, place: complex) -> float:
         """How far a place is inside its convex hull. Outside it is negative."""

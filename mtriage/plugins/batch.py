@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, TypeVar
 
 from mtriage.files import encoded, file_name, portable, replacing
 from mtriage.model.results import Result
 from mtriage.text import readable
+
+Answer = TypeVar("Answer")
 
 
 def group_name(element: str, parent: str | None, given: str | None) -> str:
@@ -25,9 +28,18 @@ class Batch:
     """Text files to put in the analyser's own folder, by their paths from it."""
     writer: Callable[[str, Iterable[bytes]], None] | None = None
     """What a run writes through, so that a file which is not the analyser's own is left alone."""
+    mapper: Callable[[Callable[[Result], Any]], Iterator[Any]] | None = None
+    """What a run maps through, so that answers are kept."""
 
     def __iter__(self) -> Iterator[Result]:
         return self.results()
+
+    def map(self, function: Callable[[Result], Answer]) -> Iterator[Answer]:
+        """The function's answer for each result. A watch or a server asks only for results that have changed.
+
+        Give the same function each time. Its answer must depend on the result alone.
+        """
+        return self.mapper(function) if self.mapper else map(function, self)
 
     def groups(self) -> dict[str, list[Result]]:
         """The pages or frames of each file, and the other files of each subfolder."""

@@ -3,11 +3,10 @@
 import base64
 import hashlib
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader
@@ -16,7 +15,6 @@ from pydantic_core import to_json
 from mtriage.model.labels import Kind, Label, LabelSet
 from mtriage.model.marks import DETECTION
 from mtriage.plugins.batch import Overview
-from mtriage.store.cards import parts_of
 from mtriage.text import all_readable, readable
 
 HERE = Path(__file__).parent
@@ -73,27 +71,37 @@ def with_drawings(labels: LabelSet, drawings: dict[str, str]) -> LabelSet:
 
 
 def report_of(
-    folder: Path, cards: Iterable[tuple[bytes, str]], overview: Overview, labels: LabelSet, files: list[str]
+    folder: Path,
+    cards: Iterable[tuple[str, bytes]],
+    results: Iterable[tuple[str, bytes, str]],
+    overview: Overview,
+    labels: LabelSet,
+    files: list[str],
 ) -> Iterator[bytes]:
-    """`files` are those that the steps wrote for the whole batch, by their paths from the results folder."""
+    """Cards and packed results come with their ids, and results with the path of their file.
 
-    def listed(spool: IO[bytes]) -> Iterator[str]:
+    `files` are those that the steps wrote for the whole batch, by their paths from the results folder.
+    """
+    numbers: dict[str, int] = {}
+
+    def listed() -> Iterator[str]:
         """The cards come first in the file, so that the list shows while the results are still loading."""
-        for stored, path in cards:
-            card, whole = parts_of(stored)
-            spool.write(b"%s %s\n" % (whole, scan_of(path, folder).encode()))
+        for number, (name, card) in enumerate(cards):
+            numbers[name] = number
             yield for_script(card)
-        spool.seek(0)
 
     kinds = with_drawings(labels, overview.drawings).model_dump(mode="json")["kinds"]
-    with tempfile.TemporaryFile(dir=folder) as spool:
-        yield from page_of(
-            "report.html",
-            title=folder.name,
-            paragraphs=overview.paragraphs,
-            kinds=for_script(to_json(all_readable(kinds))),
-            files=[(path, f"./{quote(path)}") for path in files[:MOST_LINKED]],
-            unlinked=max(len(files) - MOST_LINKED, 0),
-            cards=listed(spool),
-            results=(line.decode()[:-1].split(" ") for line in spool),
-        )
+    return page_of(
+        "report.html",
+        title=folder.name,
+        paragraphs=overview.paragraphs,
+        kinds=for_script(to_json(all_readable(kinds))),
+        files=[(path, f"./{quote(path)}") for path in files[:MOST_LINKED]],
+        unlinked=max(len(files) - MOST_LINKED, 0),
+        cards=listed(),
+        results=(
+            (numbers[name], packed.decode(), scan_of(path, folder))
+            for name, packed, path in results
+            if name in numbers
+        ),
+    )

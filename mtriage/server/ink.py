@@ -16,7 +16,7 @@ from mtriage.media.ink import Pixels
 from mtriage.media.segments import find_segments
 from mtriage.model.correcting import iou
 from mtriage.model.marks import MarkRecord, Stroke, kind_of
-from mtriage.store.cache import Stored
+from mtriage.store.rows import Stored
 
 LONGEST_SIDE = 8192
 """Phones' browsers show no larger picture."""

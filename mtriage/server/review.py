@@ -8,17 +8,18 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from mtriage.archive.archive import Archive
+from mtriage.archive.archive import KEYS, Archive, Row
 from mtriage.archive.confirming import checked
 from mtriage.archive.editing import Conflict, Edit, Editor
-from mtriage.archive.outputs import RETRY_SECONDS, publish
+from mtriage.archive.outputs import RETRY_SECONDS, is_published, publish
 from mtriage.errors import describe
 from mtriage.files import stamp_of
 from mtriage.model.corrections import Correction
 from mtriage.model.marks import DETECTION
 from mtriage.model.results import Result
-from mtriage.store.cache import CACHE, STORED, Stored
-from mtriage.store.cards import doubt_of, parts_of
+from mtriage.store.cache import CACHE
+from mtriage.store.cards import doubt_of
+from mtriage.store.rows import Stored
 
 QUIET_SECONDS = 0.3
 
@@ -32,6 +33,8 @@ class Review:
             self.steps, self.analysers = archive.config["analyse"], archive.analysers
         self.stale, self.closing = threading.Event(), False
         self.stale.set()  # The last server may have been killed between a correction and its outputs.
+        self.latest: tuple[bytes, Result | None] = b"", None
+        """The result that was last worked out, with its version. The next edit mostly starts from it."""
         self.turn = threading.Lock()
         self.publisher = threading.Thread(target=self.keep_outputs_current, daemon=True)
         self.publisher.start()
@@ -52,7 +55,7 @@ class Review:
             last = self.closing  # Read after clearing, or a signal to close could be lost.
             try:
                 with self.archive() as archive:
-                    problems, held = publish(archive)
+                    problems, held = ([], False) if is_published(archive) else publish(archive)
             except Exception as error:
                 problems = [f"the report could not be written: {describe(error)}"]
             for problem in problems:
@@ -97,17 +100,19 @@ class Review:
             latest = archive.corrections.latest()
             whole = known != stamp or not revision.isdecimal() or int(revision) > latest
             if whole:
-                cards = [card for card, _ in archive.cards()]
+                cards = [card for card, _ in archive.column("card")]
             else:
                 changed = archive.corrections.changed(int(revision))
                 cards = [card for content in changed for card in self.cards_of(archive, content)]
             kinds = archive.labels.model_dump(mode="json")["kinds"] if whole else {}
         head = json.dumps({"version": f"{stamp}/{latest}", "whole": whole, "kinds": kinds}).encode()
-        return head[:-1] + b', "cards": [' + b",".join(parts_of(card)[0] for card in cards) + b"]}"
+        return head[:-1] + b', "cards": [' + b",".join(filter(None, cards)) + b"]}"
 
     def cards_of(self, archive: Archive, content: str) -> list[bytes]:
         correction = archive.corrections.of(content)[1].model_dump_json(exclude_defaults=True)
-        return [archive.forms(row, correction).card for row in archive.cache.rows_of(content, STORED)]
+        return [
+            archive.form_of(Row(correction, *keys), "card") for keys in archive.cache.rows_of(content, KEYS)
+        ]
 
     def picture(self, name: str) -> Stored:
         with self.archive() as archive:
@@ -115,9 +120,13 @@ class Review:
 
     def current(self, archive: Archive, name: str) -> tuple[Result, Correction, int]:
         """The corrected result, the correction as it fits that, and the correction's revision."""
-        stored = archive.cache.picture(name)
-        revision, correction = archive.corrections.of(stored.result["content"])
-        result, _ = archive.revised(stored, correction)
+        keys = archive.cache.picture_row(name, KEYS)
+        revision, correction = archive.corrections.of(keys[1])
+        version = archive.version(Row(correction.model_dump_json(), *keys))
+        known, result = self.latest
+        if result is None or known != version:
+            result, is_whole = archive.revised(archive.cache.picture(name), correction)
+            self.latest = version, result if is_whole else None
         return (
             result,
             correction.fitted(result["width"], result["height"], archive.labels).with_ids(),

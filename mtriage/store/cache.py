@@ -14,14 +14,12 @@ from mtriage.errors import NoSuchElement
 from mtriage.files import digest_of, stamp_of
 from mtriage.model.labels import LabelSet
 from mtriage.model.layout import PRIVATE_FOLDER
-from mtriage.model.marks import MarkRecord
 from mtriage.model.results import Result
 from mtriage.model.state import Found
-from mtriage.store.cards import for_report
 from mtriage.store.database import Migration, open_database
 from mtriage.store.moves import relocated
-from mtriage.store.projections import for_search
 from mtriage.store.published import Published
+from mtriage.store.rows import RESULTS_TABLE, Stored, write_row
 from mtriage.store.upgrades import upgrade_results
 
 CACHE = f"{PRIVATE_FOLDER}/cache.sqlite"
@@ -49,19 +47,22 @@ MIGRATIONS: list[Migration] = [
     ) WITHOUT ROWID
     """,
     (
-        """
-    ALTER TABLE results ADD COLUMN pixels TEXT;
-    ALTER TABLE results ADD COLUMN number INTEGER;
-    ALTER TABLE results ADD COLUMN base BLOB;
-    CREATE INDEX selected_by_file ON selected (file);
+        f"""
+    ALTER TABLE results RENAME TO format_1_results;
+    DROP INDEX results_by_id;
+    DROP INDEX results_in_order;
+    {RESULTS_TABLE};
+    CREATE INDEX results_by_id ON results (id);
+    CREATE INDEX results_in_order ON results (captured, file, position);
     CREATE INDEX results_by_content ON results (content);
+    CREATE INDEX selected_by_file ON selected (file);
     CREATE INDEX published_by_state ON published (state)
     """,
         upgrade_results,
     ),
 ]
 STORED = "result, path, day, weak, base, number"
-ROWS_AT_ONCE = 500
+ROWS_AT_ONCE = 100
 CLOCK_TICK = 2
 """Seconds. On FAT and some shares, a file can change again this soon without its times changing."""
 
@@ -75,20 +76,6 @@ class Pictured(NamedTuple):
     preview: str | None
     width: int
     height: int
-
-
-class Stored(NamedTuple):
-    """A result, and what is stored beside it."""
-
-    result: Result
-    path: Path
-    day: str = ""
-    weak: Sequence[MarkRecord] = ()
-    base: list[MarkRecord] | None = None
-    """The marks before the steps that run again after a correction, if those steps changed them."""
-    number: int | None = None
-    """Its place among the pages or chosen frames of its file."""
-    pixels: str | None = None
 
 
 class Cache:
@@ -161,13 +148,7 @@ class Cache:
         self.connection.execute("REPLACE INTO findings VALUES (?, ?, ?)", (key, self.run, to_json(found)))
 
     def keep_result(self, file: str, position: str, stored: Stored, labels: LabelSet) -> None:
-        result, path, day, weak, base, number, pixels = stored
-        captured = result.get("provenance", {}).get("captured", "")
-        keys = file, position, captured, self.run, result["id"], result.get("content"), bytes(path), day
-        gist = for_search(result, path, labels)
-        forms = gist, for_report(result, day, gist), json.dumps(result)
-        row = *keys, *forms, to_json(weak), pixels, number, None if base is None else to_json(base)
-        self.connection.execute(f"REPLACE INTO results VALUES ({', '.join('?' * len(row))})", row)
+        write_row(self.connection, (file, position), self.run, stored, labels)
 
     def keep_selected(self, selector: str, file: str, path: Path, facts: list[Any]) -> None:
         row = selector, file, self.run, bytes(path), to_json(facts)
@@ -229,7 +210,7 @@ class Cache:
 
     def pictures(self, content: str | None = None) -> list[Pictured]:
         """All of them, or those with the content."""
-        columns = "content, id, pixels, json_extract(result, '$.preview', '$.width', '$.height')"
+        columns = "content, id, pixels, picture"
         where, values = ("= ?", [content]) if content else ("IS NOT NULL", [])
         rows = self.connection.execute(f"SELECT {columns} FROM results WHERE content {where}", values)
         return [Pictured(content, name, pixels, *from_json(rest)) for content, name, pixels, rest in rows]
@@ -265,10 +246,10 @@ class Cache:
 
     def picture(self, name: str) -> Stored:
         """A picture that was read, by its id."""
-        return self.parsed(self.picture_row(name))
+        return self.parsed(self.picture_row(name, STORED))
 
-    def picture_row(self, name: str) -> tuple[Any, ...]:
-        query = f"SELECT {STORED} FROM results WHERE id = ? AND content IS NOT NULL"
+    def picture_row(self, name: str, columns: str) -> tuple[Any, ...]:
+        query = f"SELECT {columns} FROM results WHERE id = ? AND content IS NOT NULL"
         for row in self.connection.execute(query, [name]).fetchall():
             return tuple(row)
         raise NoSuchElement(f"there is no overlay {name}")

@@ -74,18 +74,11 @@ def shown(mark: MarkRecord) -> dict[str, object]:
     return fields
 
 
-def for_report(result: Result, day: str, gist: str) -> bytes:
-    """Two lines: the card as JSON, and the result as compressed JSON in Base64."""
-
+def packed(result: Result) -> bytes:
+    """The result as compressed JSON in Base64."""
     whole = {key: value for key, value in result.items() if value and key not in NOT_SHOWN}
     whole |= {
         "detections": [*map(shown, result["detections"])],
         "marks": [*map(shown, result.get("marks", ()))],
     }
-    return to_json(card_of(result, day, gist)) + b"\n" + base64.b64encode(zlib.compress(to_json(whole)))
-
-
-def parts_of(stored: bytes) -> tuple[bytes, bytes]:
-    """The card and the compressed result."""
-    card, _, whole = stored.partition(b"\n")
-    return card, whole
+    return base64.b64encode(zlib.compress(to_json(whole), 4))

@@ -52,15 +52,19 @@ class Corrections:
         with self.opened() as connection:
             return connection.execute(statement, values).fetchall()
 
-    def newest(self) -> dict[str, tuple[int, str]]:
-        """Each picture's revision number, and its correction as JSON."""
+    def revisions(self) -> list[tuple[str, int, str]]:
+        """Each picture's content, newest revision number, and correction as JSON."""
         newest = "SELECT content, max(number), correction FROM corrections GROUP BY content"
-        rows: list[Any] = self.query(newest) if self.path.exists() else []
-        return {content: (number, text) for content, number, text in rows}
+        return self.query(newest) if self.path.exists() else []
+
+    def newest(self) -> dict[str, str]:
+        return {content: text for content, _, text in self.revisions()}
 
     def current(self) -> dict[str, tuple[int, Correction]]:
-        newest = self.newest().items()
-        return {content: (number, Correction.model_validate_json(text)) for content, (number, text) in newest}
+        return {
+            content: (number, Correction.model_validate_json(text))
+            for content, number, text in self.revisions()
+        }
 
     def of(self, content: str) -> tuple[int, Correction]:
         newest = "SELECT number, correction FROM corrections WHERE content = ? ORDER BY number DESC LIMIT 1"

@@ -1,15 +1,15 @@
 """The record of the files that mtriage wrote at the top of a results folder. It changes no others."""
 
+import hashlib
 import os
 import shutil
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mtriage.files import digest_of, read_record, replacing, write_record
+from mtriage.files import digest_of, read_record, replacing, stamp_of, write_record
 from mtriage.model.layout import PRIVATE_FOLDER
 
 RESULTS, REPORT, SUMMARY = "results.jsonl", "report.html", "summary.md"
@@ -17,6 +17,8 @@ FRAMEWORK = ""
 """The owner of the files that no step writes. A step's name as an owner is its `derived` folder."""
 ANY = "*"
 """Stands for the digest of a file that is being rewritten in place."""
+LARGE_BYTES = 10_000_000
+"""A larger file is not read again while its size and times are as they were."""
 
 
 def opening_of(path: Path) -> bytes:
@@ -41,6 +43,8 @@ class Ledger:
         self.files: dict[str, dict[str, Any]] = record.get("files", {})
         self.trusted: list[str] = record.get("trusted", [])
         """Steps that last ran before there was a ledger. What they write now, they wrote then."""
+        self.revision: str = record.get("revision", "")
+        """That of the results and corrections when the outputs were last written whole."""
         self.written: set[str] = set()
         self.problems: list[str] = []
         self.held = False
@@ -70,13 +74,20 @@ class Ledger:
             self.files[name] = {"owner": owner, "digests": [digest_of(self.folder / name)]}
 
     def save(self) -> None:
-        write_record(self.path, {"files": self.files, "trusted": self.trusted})
+        write_record(self.path, {"files": self.files, "trusted": self.trusted, "revision": self.revision})
+
+    def settle(self, revision: str) -> None:
+        self.revision = revision
+        self.save()
 
     def digest(self, name: str) -> str | None:
         """None if there is nothing to lose."""
         path = self.folder / name
         if path.is_file():
-            return digest_of(path) if path.stat().st_size else None
+            entry, status = self.files.get(name, {}), path.stat()
+            if status.st_size > LARGE_BYTES and entry.get("stamp") == stamp_of(status):
+                return str(entry["digests"][0])
+            return digest_of(path) if status.st_size else None
         return "no file" if os.path.lexists(path) else None
 
     def knows(self, name: str, digest: str | None) -> bool:
@@ -87,15 +98,25 @@ class Ledger:
 
     def write(self, owner: str, name: str, blocks: Iterable[bytes]) -> None:
         """What stands in the way is noted in `problems`, so that the other files are still written."""
-        with replacing(self.folder / name, put=partial(self.put, owner)) as file:
-            file.writelines(blocks)
+        hashed = hashlib.sha256()
+        with replacing(
+            self.folder / name, put=lambda *paths: self.put(owner, hashed.hexdigest(), *paths)
+        ) as file:
+            for block in blocks:
+                hashed.update(block)
+                file.write(block)
 
-    def put(self, owner: str, new: Path, path: Path) -> None:
+    def put(self, owner: str, digest: str, new: Path, path: Path) -> None:
         def note(*digests: str | None) -> None:
-            self.files[path.name] = {"owner": owner, "digests": list(filter(None, digests))}
-            self.save()
+            entry = {"owner": owner, "digests": list(filter(None, digests))}
+            entry |= (
+                {"stamp": stamp_of(path.stat())} if entry["digests"] == [digest] and path.exists() else {}
+            )
+            if entry != self.files.get(path.name):
+                self.files[path.name] = entry
+                self.save()
 
-        name, digest = path.name, digest_of(new)
+        name = path.name
         with self.turn:
             if owner in self.abandoned:
                 return
@@ -104,8 +125,7 @@ class Ledger:
                 old = self.digest(name)
                 inherited = owner in self.trusted and name not in (*self.files, RESULTS, REPORT, SUMMARY)
                 if old == digest:
-                    if self.files.get(name) != {"owner": owner, "digests": [digest]}:
-                        note(digest)
+                    note(digest)
                 elif inherited or self.knows(name, old):
                     note(old, digest)  # First, so that a kill cannot leave a file that looks foreign.
                     replace_or_rewrite(new, path, lambda: note(ANY))

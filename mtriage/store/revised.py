@@ -4,23 +4,16 @@ import sqlite3
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from mtriage.model.layout import PRIVATE_FOLDER
 from mtriage.store.database import Migration, open_database
+from mtriage.store.rows import Forms
 
 REVISED = f"{PRIVATE_FOLDER}/revised.sqlite"
 MIGRATIONS: list[Migration] = [
-    "CREATE TABLE revised (key BLOB PRIMARY KEY, result TEXT, gist TEXT, card BLOB)"
+    "CREATE TABLE revised (key BLOB PRIMARY KEY, gist TEXT, card BLOB, packed BLOB, result TEXT)"
 ]
-
-
-class Forms(NamedTuple):
-    """A result's line, and its projections for search and for the report."""
-
-    result: str
-    gist: str
-    card: bytes
 
 
 class Revised:
@@ -42,11 +35,13 @@ class Revised:
         if connection := vars(self).pop("connection", None):
             connection.close()
 
-    def get(self, key: bytes) -> Forms | None:
+    def get(self, key: bytes, form: str) -> Any:
+        """One of the Forms; None if it is not there."""
         self.used.add(key)
-        query = "SELECT result, gist, card FROM revised WHERE key = ?"
-        rows = self.connection.execute(query, [key]).fetchall() if self.connection else []
-        return Forms(*rows[0]) if rows else self.new.get(key)
+        if key in self.new or not self.connection:
+            return getattr(self.new.get(key), form, None)
+        rows = self.connection.execute(f"SELECT {form} FROM revised WHERE key = ?", [key]).fetchall()
+        return rows[0][0] if rows else None
 
     def save(self) -> None:
         """After a pass over all the results: store what is new, and erase what was not asked for."""
@@ -56,4 +51,4 @@ class Revised:
                 unused = {key for (key,) in connection.execute("SELECT key FROM revised")} - self.used
                 connection.executemany("DELETE FROM revised WHERE key = ?", zip(unused))
                 rows = [(key, *forms) for key, forms in self.new.items()]
-                connection.executemany("REPLACE INTO revised VALUES (?, ?, ?, ?)", rows)
+                connection.executemany("REPLACE INTO revised VALUES (?, ?, ?, ?, ?)", rows)

@@ -5,13 +5,10 @@ import os
 import sqlite3
 from pathlib import Path
 
-from pydantic_core import to_json
-
 from mtriage.model.labels import LabelSet
 from mtriage.model.marks import DETECTION, MarkRecord
 from mtriage.model.results import Result
-from mtriage.store.cards import for_report
-from mtriage.store.projections import for_search
+from mtriage.store.rows import Stored, write_row
 
 
 def add_ids(result: Result, weak: list[MarkRecord]) -> None:
@@ -28,12 +25,10 @@ def add_ids(result: Result, weak: list[MarkRecord]) -> None:
 
 
 def upgrade_results(connection: sqlite3.Connection) -> None:
-    update = "UPDATE results SET result = ?, weak = ?, gist = ?, card = ? WHERE rowid = ?"
-    for (row,) in connection.execute("SELECT rowid FROM results").fetchall():
-        query = "SELECT result, weak, path, day FROM results WHERE rowid = ?"
-        line, candidates, path, day = connection.execute(query, [row]).fetchone()
+    rows = connection.execute("SELECT file, position, run, path, day, result, weak FROM format_1_results")
+    for file, position, run, path, day, line, candidates in rows:
         add_ids(result := json.loads(line), weak := json.loads(candidates))
-        gist = for_search(result, Path(os.fsdecode(path)), LabelSet())
-        connection.execute(
-            update, (json.dumps(result), to_json(weak), gist, for_report(result, day, gist), row)
+        write_row(
+            connection, (file, position), run, Stored(result, Path(os.fsdecode(path)), day, weak), LabelSet()
         )
+    connection.execute("DROP TABLE format_1_results")

@@ -12,7 +12,6 @@ from mtriage.model.marks import DETECTION, MarkRecord, kind_of
 from mtriage.model.results import Result
 from mtriage.plans.comparing.frames import moved, shift_to
 from mtriage.plans.records import attribute, on_the_ground, position_of, side_of, title_of
-from mtriage.plans.shapes import places as places_of
 from mtriage.plans.shapes import sampled
 
 Verdict = Literal["has", "elsewhere", "lacks", "adds"]
@@ -43,7 +42,7 @@ class Difference(NamedTuple):
 
 
 def along(mark: MarkRecord) -> list[Point]:
-    return [(place.real, place.imag) for place in sampled(list(map(places_of, lines_of(mark)))).tolist()]
+    return [(place.real, place.imag) for place in sampled(lines_of(mark)).tolist()]
 
 
 def items_of(result: Result, shift: Point | None) -> list[Item]:
