@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path as File
 from random import Random
 
@@ -23,7 +24,12 @@ HEIGHT, ROOM = 32, 64
 SMALL = '-+.,:"'
 """These are not as tall as a letter, so they cannot be scaled by their own height."""
 ACCENTED_HEIGHT = 1.3
-REAL_SHARE, FONT_SHARE = 0.45, 0.25
+WIDTHS = {"I": 0.42, "1": 0.6, "M": 1.35, "W": 1.4, "L": 0.85, "-": 0.6, "/": 0.6} | dict.fromkeys(
+    '.,:()"', 0.35
+)
+"""How wide a character usually is, against most."""
+LEANS = 0, -0.12, 0.12, -0.25, -0.4
+REAL_SHARE, FONT_SHARE = 0.5, 0.32
 
 
 def trimmed(strip: Pixels) -> Pixels:
@@ -45,40 +51,55 @@ def font_letters(file: File, alphabet: str) -> Iterator[tuple[str, list[Path]]]:
             yield character, list(path(segments.pixels - (low + high) / 2) / max((high - low).imag, 20))
 
 
+def letter_edges(strip: Pixels, text: str) -> list[int]:
+    """The columns that part a word's letters: they cross little ink, and leave each its usual width."""
+    inked = np.flatnonzero(strip.any(axis=0))
+    crossed = np.append(strip[:, inked].sum(axis=0) / (255 * HEIGHT), 0)
+    crossed[:-1][np.diff(inked, prepend=-2) > 1] = 0
+    usual = np.array([WIDTHS.get(character, 1) for character in text])
+    places = np.arange(len(crossed))
+    widths = places - places[:, None]
+    costs, choices = np.where(places, np.inf, 0), []
+    for width in usual * len(inked) / usual.sum():
+        misfit = np.where(widths > 0, 2 * np.log(widths.clip(1) / width) ** 2, np.inf)
+        totals = costs[:, None] + misfit + np.sqrt(crossed)
+        costs = totals.min(axis=0)
+        choices.append(totals.argmin(axis=0))
+    edges = [len(inked)]
+    for choice in reversed(choices):
+        edges.insert(0, choice[edges[0]])
+    return np.append(inked, inked[-1] + 1)[edges].tolist()
+
+
 def real_letters(word: Cutout, axes: Axes, text: str) -> Iterator[tuple[str, Pixels]]:
-    """The letters of a word, each on a strip, if its ink falls into as many columns as it has letters."""
+    """The letters of a word, each on a strip. They may touch, as they are cut apart for StackMix."""
     low, high = corners(axes.from_page(word.points))
     step = ((high - low).imag + word.pen) / HEIGHT
-    origin = complex(low.real - 2 * word.pen, (low + high).imag / 2 - step * ROOM / 2)
-    width = round(((high - low).real + 4 * word.pen) / step)
-    strip = window(
-        word.picture, complex(axes.to_page(np.array(origin))), axes.scaled(step, step), width, ROOM
-    )
-    _, owners, stats, _ = cv2.connectedComponentsWithStats((strip > 128).view(np.uint8))
-    columns: list[tuple[int, int, list[int]]] = []
-    for index in np.argsort(stats[1:, 0]) + 1:
-        left, right = stats[index, 0], stats[index, 0] + stats[index, 2]
-        if columns and columns[-1][1] - left > 0.4 * min(right - left, columns[-1][1] - columns[-1][0]):
-            start, end, parts = columns.pop()
-            columns.append((start, max(end, right), [*parts, index]))
-        elif stats[index, 4] > 5:
-            columns.append((left, right, [index]))
-    if len(columns) != len(letters := text.replace(" ", "")):
+    width, text = round(((high - low).real + 4 * word.pen) / step) + ROOM, text.replace(" ", "")
+
+    def upright(lean: float) -> Pixels:
+        steps = Axes(axes.right, axes.down + lean * axes.right).scaled(step, step)
+        middle = complex(axes.to_page(np.array((low + high) / 2)))
+        strip = window(
+            word.picture, middle - (steps.right * width + steps.down * ROOM) / 2, steps, width, ROOM
+        )
+        return strip * (strip > 128)
+
+    # Letters stand upright when their ink gathers in the fewest columns.
+    strip = max(map(upright, LEANS), key=lambda strip: np.square(strip.sum(axis=0, dtype=float)).sum())
+    if strip.any(axis=0).sum() < 5 * len(text):
         return
-    found = []
-    for character, (_, _, parts) in zip(letters, columns, strict=True):
-        own = np.isin(owners, parts).view(np.uint8)
-        left, top, wide, tall = cv2.boundingRect(own)
-        clogged = wide > 0.45 * tall and own.sum() > 0.66 * wide * tall
-        if character in SMALL or clogged:
+    for character, (start, end) in zip(text, pairwise(letter_edges(strip, text)), strict=True):
+        left, top, wide, tall = cv2.boundingRect(letter := np.ascontiguousarray(strip[:, start:end]))
+        if character in SMALL or tall < 0.5 * HEIGHT or wide > 1.6 * tall * WIDTHS.get(character, 1):
             continue
-        if tall < 0.45 * HEIGHT or wide > 1.7 * tall:  # The count was right by chance.
-            return
+        # A letter that is a blot, or that is cut through much ink, would teach the wrong shape.
+        clogged = wide > 0.45 * tall and np.count_nonzero(letter) > 0.74 * wide * tall
+        if clogged or sum(strip[:, at - 1 : at + 1].all(axis=1).sum() for at in (start, end)) > 0.5 * tall:
+            continue
         step = tall / HEIGHT / (1 if character.isascii() else ACCENTED_HEIGHT)
         origin = complex(left, top + tall - step * (ROOM + HEIGHT) / 2)
-        letter = window(own * np.uint8(255), origin, Axes().scaled(step, step), round(wide / step) + 1, ROOM)
-        found.append((character, letter))
-    yield from found
+        yield character, window(letter, origin, Axes().scaled(step, step), round(wide / step) + 1, ROOM)
 
 
 @dataclass
@@ -89,9 +110,10 @@ class Lettering:
     def letter(self, character: str, pen: float, random: Random) -> Pixels:
         source, real, printed = random.random(), self.real[character], self.printed[character]
         if source < REAL_SHARE * min(1, len(real) / 25):
-            strip, wide, tall = random.choice(real), random.uniform(0.8, 1.25), random.uniform(0.9, 1.1)
-            lean = random.gauss(0, 0.1)
-            matrix = np.array([[wide, lean, 8 - lean * ROOM / 2], [0, tall, (1 - tall) * ROOM / 2]])
+            strip, wide, tall = random.choice(real), random.uniform(0.75, 1.25), random.uniform(0.8, 1.1)
+            lean, rise = random.gauss(-0.04, 0.13), random.gauss(0, 0.1)
+            shift = 8 - lean * ROOM / 2, ((1 - tall) * ROOM - rise * strip.shape[1]) / 2
+            matrix = np.column_stack([[[wide, lean], [rise, tall]], shift])
             return trimmed(cv2.warpAffine(strip, matrix, (round(strip.shape[1] * wide) + 16, ROOM)))
         if printed and source > 1 - FONT_SHARE:
             strokes = writing.in_a_hand(random.choice(printed), random.uniform(0.75, 1.25), random, 0)
@@ -106,13 +128,15 @@ class Lettering:
 
     def word(self, text: str, random: Random) -> Cutout:
         """The text in a mixed hand, with lines beside it and across it as on a crowded sheet."""
-        pen, gap = random.uniform(2, 8.5), random.triangular(-3, 9, 0)
+        pen, gap = random.uniform(2.2, 9.5), random.triangular(-4, 10, 0)
         picture, left, points = np.zeros((ROOM, (len(text) + 1) * (ROOM + 30)), np.uint8), 16, []
+        drift = 0.0
         for character in text:
             if character == " ":
                 left += round(random.uniform(9, 24) + gap / 2)
                 continue
-            letter = np.roll(self.letter(character, pen, random), round(random.gauss(0, 1.4)), axis=0)
+            drift = np.clip(drift + random.gauss(0, 0.9), -6, 6)
+            letter = np.roll(self.letter(character, pen, random), round(drift + random.gauss(0, 1.1)), axis=0)
             _, top, wide, tall = cv2.boundingRect(letter)
             if random.random() < 0.03:  # The stroke networks gave a part of it to another mark.
                 letter[random.choice([slice(ROOM // 2), slice(ROOM // 2, None)])] //= 3

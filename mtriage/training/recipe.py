@@ -35,7 +35,7 @@ class Recipe(Options):
     marks: ExistingPath | None = None
     """A folder with a JSON file of rough outlines for each overlay that has them."""
     fonts: ExistingPath | None = None
-    """A folder of handwriting fonts, as .ttf and .otf files, whose letters the recogniser also learns."""
+    """A folder of handwriting fonts (.ttf, .otf or .woff), whose letters the recogniser also learns."""
     hold_out_every: int = Field(6, ge=2)
     drawn: ExistingPath | None = None
     test_sets: list[str] = []

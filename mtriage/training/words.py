@@ -24,8 +24,9 @@ from mtriage.training.recipe import Recipe
 
 ROWS, ROW_WIDTH = 8, 448
 """A batch is this many rows of words set end to end, so that no time goes on padding."""
-REPLAY_WORDS, NEW_WORDS_IN_A_BATCH = 20_000, 14
-REAL_SHARE, WRONG_WAY_SHARE, SCRAP_SHARE = 0.33, 0.08, 0.025
+REPLAY_WORDS, NEW_WORDS_IN_A_BATCH = 20_000, 20
+REAL_SHARE, WRONG_WAY_SHARE, SCRAP_SHARE = 0.22, 0.08, 0.025
+FONT_SUFFIXES = ".ttf", ".otf", ".woff"
 WRONG_WAYS = [
     Axes(-1, -1j),
     Axes(-1, -1j),
@@ -109,7 +110,8 @@ class WordExamples:
         for word in real:
             for character, letter in real_letters(*word):
                 lettering.real[character].append(letter)
-        for file in sorted(recipe.fonts.glob("*.[ot]tf")) if recipe.fonts else []:
+        files = sorted(recipe.fonts.iterdir()) if recipe.fonts else []
+        for file in (file for file in files if file.suffix.lower() in FONT_SUFFIXES):
             for character, strokes in font_letters(file, script.alphabet):
                 lettering.printed[character].append(strokes)
         return cls(catalogue, script, lettering, real, [word for word in words if not word.text])
