@@ -9,13 +9,7 @@ from PIL import Image
 from mtriage.cli.console import say
 from mtriage.errors import SetupError
 from mtriage.pack.pack import Pack
-from mtriage.synth.dataset import draw_page
-
-SAMPLES = {
-    "attack.png": ["main_attack", "support_by_fire", "attack_by_fire", "seize", "fix"],
-    "defence.png": ["guard", "block", "counterattack", "retain", "ambush"],
-    "withdrawal.png": ["withdraw", "screen", "delay", "disrupt"],
-}
+from mtriage.synth.samples import SAMPLES, draw_sample
 
 
 def write_starter(folder: Path) -> None:
@@ -24,10 +18,8 @@ def write_starter(folder: Path) -> None:
         raise SetupError(f"{config} exists already; name another folder")
     samples.mkdir(parents=True, exist_ok=True)
     catalogue = Pack().catalogue
-    for seed, (name, labels) in enumerate(SAMPLES.items()):
+    for seed, (name, sample) in enumerate(SAMPLES.items()):
         if not (samples / name).exists():
-            Image.fromarray(255 - draw_page(catalogue, Random(seed), labels, tidy=True).ink).save(
-                samples / name
-            )
+            Image.fromarray(draw_sample(sample, catalogue, Random(seed))).save(samples / name)
     config.write_bytes(files(__package__).joinpath("config.yml").read_bytes())
     say(f"Wrote {config} and {len(SAMPLES)} sample overlays. Next: mtriage run {config}")

@@ -152,7 +152,7 @@ class Hand:
     def writing_direction(self, along: complex) -> complex:
         if self.random is None:
             return 1
-        if self.happens(0.55):
+        if self.happens(0.65):
             return writing.slant(self.random)
         return along * self.random.choice([1, 1, -1, -1, 1j, -1j]) * writing.slant(self.random)
 

@@ -68,7 +68,7 @@ def letter_edges(strip: Pixels, text: str) -> list[int]:
     edges = [len(inked)]
     for choice in reversed(choices):
         edges.insert(0, choice[edges[0]])
-    return np.append(inked, inked[-1] + 1)[edges].tolist()
+    return list(np.append(inked, inked[-1] + 1)[edges])
 
 
 def real_letters(word: Cutout, axes: Axes, text: str) -> Iterator[tuple[str, Pixels]]:

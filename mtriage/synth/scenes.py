@@ -14,7 +14,7 @@ from mtriage.pack.catalogue import Catalogue, Form
 from mtriage.synth import units, writing
 from mtriage.synth.figures import Figure, Hand, value
 from mtriage.synth.sheet import Mark, Sheet, box_of, ink_strokes
-from mtriage.synth.strokes import STEP, Path, compass, log_uniform, longer_side
+from mtriage.synth.strokes import STEP, Path, compass, dense, log_uniform, longer_side
 from mtriage.synth.tracing import Tracing
 
 Stock = dict[tuple[str, int, int], list[Figure]]
@@ -26,6 +26,9 @@ DASHED_SHARE = 0.17
 TRACED_SHARE = 0.27
 PAIRED_SHARE = 0.3
 ATTEMPTS = 6
+COLLISIONS = {"unit": 0.1, "text": 0.13}
+"""The share of a mark's ink that may fall on earlier ink. People write and draw units where there is room."""
+SPIRAL = np.linspace(0, 1, 12) ** 0.7 * np.exp(2.4j * np.arange(12))
 
 
 @cache
@@ -65,6 +68,7 @@ class Scene:
         self.canvas = np.zeros_like(sheet.ink)
         # How much more foreign line each symbol's box can take before nobody could read it.
         self.room = [0.8 * (mark.box[2] - mark.box[0]) for mark in sheet.marks]
+        self.carelessness = value((0.6, 1, 2.2), random.random())
         self.unit_size = pen * value(catalogue.units.size, random.random()) if catalogue.units else 0
         self.text_height = pen * value((3.5, 6, 12), random.random())
 
@@ -88,18 +92,24 @@ class Scene:
     def form(self, forms: list[Form]) -> Form:
         return self.random.choices(forms, [form.weight for form in forms])[0]
 
-    def draw(self, strokes: list[Path]) -> bool:
-        """Ink the strokes, unless they would bury a symbol."""
+    def collisions(self, points: Path) -> float:
+        """The share of these points that lie on ink, or nearly."""
+        near = points[:, None] + self.pen * np.array([0, 0.8, -0.8, 0.8j, -0.8j])
+        x, y = near.real.astype(int), near.imag.astype(int)
+        on_sheet = (x >= 0) & (y >= 0) & (x < self.canvas.shape[1]) & (y < len(self.canvas))
+        x, y = x * on_sheet, y * on_sheet
+        return float((on_sheet & ((self.canvas[y, x] | self.sheet.ink[y, x]) > 127)).any(axis=1).mean())
+
+    def draw(self, strokes: list[Path], kind: str) -> bool:
+        """Ink the strokes, unless they would be hard to read there or would bury a symbol."""
         if not strokes:
             return False
-        points = np.concatenate(strokes)
-        x, y, steps = (
-            points.real,
-            points.imag,
-            np.abs(points - np.roll(points, 1)).clip(0, 5 * self.pen + STEP),
-        )
+        points = dense(strokes)
+        if self.collisions(points) > COLLISIONS.get(kind, 0.2) * self.carelessness:
+            return False
+        x, y = points.real, points.imag
         room = [
-            spare - steps[(x > left) & (x < right) & (y > top) & (y < bottom)].sum()
+            spare - STEP * ((x > left) & (x < right) & (y > top) & (y < bottom)).sum()
             for spare, (left, top, right, bottom) in zip(
                 self.room, (m.box for m in self.sheet.marks), strict=True
             )
@@ -107,13 +117,13 @@ class Scene:
         if min(room, default=0) < 0:
             return False
         self.room = room
-        width = self.pen * (self.random.uniform(0.5, 1.6) if self.random.random() < 0.25 else 1)
+        width = self.pen * (self.random.uniform(0.55, 1.35) if self.random.random() < 0.25 else 1)
         ink_strokes(self.canvas, strokes, width)
         return True
 
     def add(self, kind: str, label: str, strokes: list[Path], **attributes: str) -> Mark | None:
         """Draw a mark that is no task symbol, and keep its label."""
-        if not self.draw(strokes):
+        if not self.draw(strokes, kind):
             return None
         name = f"m{len(self.sheet.others) + 1}"
         mark = Mark(
@@ -122,14 +132,28 @@ class Scene:
         self.sheet.others.append(mark)
         return mark
 
+    def clear_spot(self, points: Path, at: complex, reach: float, kind: str) -> complex:
+        """The nearest of some places within reach where a mark is clear of other ink; else the clearest."""
+        turn, tried = compass(self.random.uniform(0, 360)), list[tuple[float, int, complex]]()
+        for spot in at + reach * turn * SPIRAL:
+            tried.append((self.collisions(points + spot), len(tried), spot))
+            if tried[-1][0] < 0.4 * COLLISIONS[kind] * self.carelessness:
+                break
+        return complex(min(tried)[2])
+
     def add_words(self, figure: Figure, at: complex, owner: Mark | None) -> None:
         for text, strokes in figure.words:
             link = {"of": owner.id} if owner else {}
             self.add("text", "text", [stroke + at for stroke in strokes], text=text, **link)
 
     def write(self, pattern: str, at: complex, along: complex, **link: str) -> None:
-        text, height = writing.invent(pattern, self.random), self.text_height * self.random.uniform(0.8, 1.3)
-        self.add("text", "text", writing.word(text, at, along, height, self.random), text=text, **link)
+        text, height = (
+            writing.invent(pattern, self.random),
+            self.text_height * self.random.uniform(0.8, 1.3),
+        )
+        if strokes := writing.word(text, 0, along, height, self.random):
+            at = self.clear_spot(dense(strokes), at, 2 * height, "text")
+            self.add("text", "text", [stroke + at for stroke in strokes], text=text, **link)
 
     def add_unit(self, at: complex, largest: float = np.inf) -> Mark | None:
         assert self.catalogue.units
@@ -137,6 +161,11 @@ class Scene:
         if size < 7 * self.pen:
             return None
         unit = units.draw_unit(self.catalogue.units, self.random, size, self.pen)
+        # The whole of a frame must be clear, and not only its lines.
+        area = np.concatenate([dense([unit.frame * share]) for share in (1, 0.7, 0.4)])
+        at = self.clear_spot(area, at, 0.9 * size, "unit")
+        if self.collisions(area + at) > COLLISIONS["unit"] * self.carelessness:
+            return None
         if mark := self.add(
             "unit", unit.label, [stroke + at for stroke in unit.figure.strokes], **unit.fields
         ):
@@ -193,7 +222,7 @@ class Scene:
             if (
                 apart
                 and self.inked(box) <= 0.12 * crowding
-                and self.draw(strokes := [s + centre for s in figure.strokes])
+                and self.draw(strokes := [s + centre for s in figure.strokes], "task")
             ):
                 break
         else:
@@ -287,7 +316,7 @@ class Scene:
         specks = [np.array([self.anywhere()] * 2) for _ in range(random.choice([0, 0, 3, 25]))]
         ink_strokes(canvas, specks, self.pen * 0.7)
         if self.pen > 2.5 and random.random() < 0.85:
-            reach = 2 * round(self.pen * random.uniform(0.3, 0.55)) + 1
+            reach = 2 * round(self.pen * random.uniform(0.25, 0.42)) + 1
             height, width = canvas.shape
             field = (
                 np.tile(grain(random.randrange(5)), (2 + height // GRAIN_SIDE, 2 + width // GRAIN_SIDE))
@@ -297,7 +326,7 @@ class Scene:
             top, left = random.randint(0, len(field) - height), random.randint(0, field.shape[1] - width)
             soft = cv2.blur(canvas, (reach, reach))
             if random.random() < 0.2:  # A marker that is running dry.
-                soft = cv2.convertScaleAbs(soft, alpha=random.uniform(0.62, 0.9))
+                soft = cv2.convertScaleAbs(soft, alpha=random.uniform(0.66, 0.9))
             canvas = cv2.compare(soft, field[top : top + height, left : left + width], cv2.CMP_GT)
         return Sheet(np.maximum(self.sheet.ink, canvas), self.sheet.marks, self.sheet.others)
 

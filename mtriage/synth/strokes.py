@@ -45,6 +45,15 @@ def resample(stroke: Path) -> Path:
     return np.interp(stations, travelled, stroke)
 
 
+def dense(strokes: list[Path]) -> Path:
+    """Points along the strokes, about STEP apart."""
+    points, steps = np.concatenate(strokes), np.concatenate([np.diff(one, append=one[-1]) for one in strokes])
+    travelled = np.abs(steps).cumsum()
+    stations = np.arange(0, travelled[-1] + 1e-9, STEP)
+    at = np.searchsorted(travelled, stations).clip(0, len(points) - 1)
+    return np.asarray(points[at] + steps[at] * (1 - (travelled[at] - stations) / (np.abs(steps[at]) + 1e-9)))
+
+
 def locate(stroke: Path, share: float) -> tuple[complex, complex]:
     """The point at a share of the stroke's length, and the unit direction of travel there."""
     travelled = lengths(stroke)

@@ -44,7 +44,7 @@ symbols:
         weight: 1.5
   ambush:
     meaning: strike a moving or halted enemy by surprise from hiding
-    size: [10, 24, 110]
+    size: [12, 25, 110]
     directed: true
     forms:
       - points:
@@ -79,7 +79,7 @@ symbols:
         near: {o: unit}
   attack:
     meaning: advance along this axis to defeat the enemy or take ground
-    size: [11, 55, 350]
+    size: [12, 62, 350]
     family: axis
     directed: true
     forms:
@@ -259,26 +259,26 @@ symbols:
         weight: 0.3
   cover:
     meaning: protect the main force by fighting well out from it, independently, to gain time
-    size: [20, 45, 190]
+    size: [20, 48, 170]
     letter: C
     family: security
     forms: &security
       - points:
-          start: [o, 90, [0.55, 0.9, 1.4]]
+          start: [o, 90, [0.7, 1.1, 2]]
           z1: [start, [75, 90, 110], [0.5, 1.1, 1.7]]
           z2: [z1, [200, 228, 255], [0.3, 0.7, 1.1]]
           tip: [z2, [70, 90, 115], [0.9, 1.6, 2.6]]
         strokes: &arms [{line: start z1 z2 tip, head: arrow, letter: 0, both: true}]
         near: &security_near {o: unit}
       - points:
-          start: [o, [60, 80, 100], [0.4, 0.7, 1.4]]
+          start: [o, [60, 80, 100], [0.6, 1.1, 2.2]]
           z1: [start, [20, 45, 70], [0.5, 1.1, 2.6]]
           z2: [z1, [150, 185, 215], [0.2, 0.42, 0.75]]
           tip: [z2, [15, 45, 70], [0.7, 1.4, 3]]
         strokes: *arms
         near: *security_near
       - points:
-          start: [o, [60, 80, 100], [0.4, 0.7, 1.4]]
+          start: [o, [60, 80, 100], [0.6, 1.1, 2.2]]
           z1: [start, [5, 35, 70], [0.5, 1.1, 2.6]]
           z2: [z1, [-125, -100, -70], [0.2, 0.38, 0.7]]
           tip: [z2, [5, 35, 70], [0.7, 1.4, 3]]
@@ -286,7 +286,7 @@ symbols:
         near: *security_near
         weight: 0.7
       - points:
-          start: [o, [70, 90, 110], [0.55, 0.8, 1.1]]
+          start: [o, [70, 90, 110], [0.7, 1, 1.8]]
           z1: [start, [-10, 20, 50], [0.4, 0.9, 3]]
           z2: [z1, [130, 170, 215], [0.2, 0.4, 0.7]]
           tip: [z2, [-10, 20, 50], [0.5, 1, 3]]
@@ -294,19 +294,19 @@ symbols:
         strokes: *arms
         near: {post: unit, o: unit}
       - points:
-          start: [o, [50, 80, 110], [0.5, 0.8, 1.3]]
+          start: [o, [50, 80, 110], [0.9, 1.6, 3]]
           z1: [start, [0, 40, 100], [0.6, 2, 4.5]]
           z2: [z1, [140, 185, 240], [0.2, 0.45, 0.9]]
           tip: [z2, [0, 40, 100], [1, 2.5, 5]]
         strokes: *arms
         near: *security_near
         weight: 0.8
-      - points: {start: [o, [60, 80, 100], [0.4, 0.7, 1.2]], tip: [start, [5, 45, 95], [0.6, 1, 2]]}
+      - points: {start: [o, [60, 80, 100], [0.5, 0.8, 1.3]], tip: [start, [5, 45, 95], [0.6, 1, 2]]}
         strokes: [{line: start tip, head: arrow, letter: 0, both: true}]
         near: *security_near
         weight: 0.6
       - points:
-          start: [o, [60, 85, 110], [0.5, 0.7, 1]]
+          start: [o, [60, 85, 110], [0.7, 1.2, 2.2]]
           z1: [start, [-10, 35, 100], [0.4, 1, 3]]
           z2: [z1, [130, 190, 250], [0.1, 0.25, 0.5]]
           tip: [z2, [-10, 35, 100], [0.6, 2.5, 8]]
@@ -314,7 +314,7 @@ symbols:
         near: *security_near
         weight: 0.7
       - points:
-          start: [o, [30, 55, 90], [0.15, 0.4, 0.8]]
+          start: [o, [30, 55, 90], [0.3, 0.6, 1.1]]
           z1: [start, [20, 45, 80], [0.6, 1.2, 2.5]]
           z2: [z1, [150, 200, 240], [0.2, 0.35, 0.6]]
           tip: [z2, [20, 45, 80], [0.8, 1.5, 4]]
@@ -418,7 +418,7 @@ symbols:
         near: {tail: unit, tip: objective}
   guard:
     meaning: protect the main force by fighting to gain time, within reach of its support
-    size: [20, 45, 190]
+    size: [20, 48, 170]
     letter: G
     family: security
     forms: *security
@@ -503,7 +503,7 @@ symbols:
     forms: *retrograde
   screen:
     meaning: watch and give early warning to the main force, fighting only in self-defence
-    size: [20, 45, 190]
+    size: [20, 48, 170]
     letter: S
     family: security
     forms: *security
@@ -541,7 +541,7 @@ symbols:
           - {curve: start o tip, head: arrow, letter: [0.3, 0.45, 0.6]}
   support_by_fire:
     meaning: fire on the enemy to help another force move
-    size: [9.5, 22, 90]
+    size: [12, 30, 100]
     directed: true
     forms:
       - points:
