@@ -19,9 +19,8 @@ from mtriage import (
 )
 from mtriage.media import ink
 from mtriage.media.segments import as_xy
-from mtriage.pack.amplifiers import STRENGTHS
+from mtriage.pack.catalogue import STRENGTHS, UNNAMED
 from mtriage.pack.cutouts import corners
-from mtriage.pack.measures import UNNAMED
 from mtriage.pack.pack import Pack
 from mtriage.pack.page import SheetMark
 from mtriage.pack.sheet import read_sheet

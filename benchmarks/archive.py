@@ -61,7 +61,7 @@ def correct(folder: Path) -> None:
         for _, row in archive.rows():
             if row.correction:
                 forms = archive.cache.row(row.file, row.position, ", ".join(Forms._fields))
-                archive.memo.new[archive.version(row)] = Forms(*forms)
+                archive.memo.new[archive.version(row)] = Forms._make(forms or ())
         archive.memo.save()
 
 

@@ -10,42 +10,31 @@ import tempfile
 from pathlib import Path
 from random import Random
 
-import numpy as np
 from PIL import Image
 
 from benchmarks.timing import seconds
+from mtriage.pack.pack import Pack
+from mtriage.synth.dataset import draw_page
 
 CONFIG = """
 folder: results
 select: {name: camera, config: {source: card}}
-analyse: [threshold, {name: image-dedup, config: {format: png}}, darkest.py, plan-summary, flatten]
-"""
-DARKEST = """
-from mtriage import Analyser, Detection, Findings
-
-class Darkest(Analyser):
-    name, gives = "darkest", ("detections",)
-
-    def analyse(self, element):
-        row = int(element.image.mean(axis=1).argmin())
-        found = Detection(label="line", score=0.9, box=(0, row, element.width, row + 1))
-        return Findings(detections=[found], files={"row.bin": element.image[row].tobytes()})
+analyse: [threshold, {name: image-dedup, config: {format: png}},
+          yolo, ocr, marks, link, place, plan-summary, flatten]
 """
 
 
 def prepare(root: Path) -> None:
-    """Pictures with repeats among them, and documents of several pages."""
+    """Plans with repeats among them, and a document of several pages."""
     (root / "card/day").mkdir(parents=True)
-    cells = (np.random.default_rng(number % 50).random((12, 16)) > 0.8 for number in range(150))
-    pages = [Image.fromarray(~one).resize((800, 600)) for one in cells]
-    for number, page in enumerate(pages[:90]):
+    catalogue, pages = Pack().catalogue, []
+    for random in map(Random, range(12)):
+        sheet = draw_page(catalogue, random, random.choices(catalogue.labels, k=4))
+        pages.append(Image.fromarray(255 - sheet.ink))
+    for number, page in enumerate(pages[:8] + pages[:3]):
         page.save(root / f"card/day/{number}.png", dpi=(100 + number,) * 2)
-    for number in range(90, 150, 10):
-        pages[number].save(
-            root / f"card/{number}.tif", save_all=True, append_images=pages[number + 1 : number + 10]
-        )
+    pages[8].save(root / "card/book.tif", save_all=True, append_images=pages[9:])
     (root / "config.yml").write_text(CONFIG)
-    (root / "darkest.py").write_text(DARKEST)
 
 
 def outputs(folder: Path) -> dict[Path, bytes]:
@@ -78,7 +67,7 @@ def soak(root: Path, kills: int, seed: int) -> tuple[int, list[Path]]:
 
 
 if __name__ == "__main__":
-    count, seed = int(sys.argv[1]) if sys.argv[1:] else 100, int(sys.argv[2]) if sys.argv[2:] else 0
+    count, seed = int(sys.argv[1]) if sys.argv[1:] else 25, int(sys.argv[2]) if sys.argv[2:] else 0
     with tempfile.TemporaryDirectory() as folder:
         ends, differing = soak(Path(folder), count, seed)
     print(f"{count} kills over {ends} whole runs; files that differ: {len(differing)}", *differing[:10])

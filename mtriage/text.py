@@ -19,6 +19,8 @@ def all_readable(value: Any) -> Any:
     """The same for all the text within dicts and lists."""
     if isinstance(value, str):
         return readable(value)
+    if isinstance(value, list | tuple):
+        return [item if type(item) is int else all_readable(item) for item in value]
     if isinstance(value, dict):
         return {all_readable(key): all_readable(item) for key, item in value.items()}
-    return list(map(all_readable, value)) if isinstance(value, list | tuple) else value
+    return value

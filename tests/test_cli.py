@@ -10,9 +10,9 @@ from conftest import REGISTRY, ROOT, Project, labels
 from test_video import film
 
 from mtriage.cli.listing import option_rows, purpose
-from mtriage.cli.starter import SAMPLES
 from mtriage.media.decode import read_picture
 from mtriage.plugins.registry import kind_of
+from mtriage.synth.samples import SAMPLES
 
 # test_text.py and test_web.py run the other two.
 READY = [path for path in sorted(ROOT.glob("configs/*.yml")) if path.stem not in ("phrases", "url")]
@@ -56,7 +56,12 @@ def test_the_wheel_runs_outside_the_checkout_without_torch(tmp_path):
         True,
     )
     # How well the weights read is tested elsewhere. Any working pack finds some of what was drawn.
-    assert all(set(labels(project.results()[name])) & set(drawn) for name, drawn in SAMPLES.items())
+    for name, sample in SAMPLES.items():
+        assert set(labels(project.results()[name])) & {task.label for task in sample.tasks}
+    installed = next(tmp_path.glob("env/lib/*/site-packages"))
+    data = (path for path in (ROOT / "mtriage").rglob("*.*") if path.suffix not in (".py", ".pyc", ".ts"))
+    assert [path for path in data if not (installed / path.relative_to(ROOT)).exists()] == []
+    assert project.command("compare", "results", "attack")[0] == 0
     assert project.command("init")[0] == 2
     (project.root / "recipe.yml").write_text("{output: pack, minutes: 1}")
     assert "pip install 'mtriage[train]'" in project.command("train", "recipe.yml")[1]

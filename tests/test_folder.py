@@ -18,12 +18,12 @@ from mtriage.archive.outputs import is_published, publish
 from mtriage.cli import running
 from mtriage.cli.console import shown
 from mtriage.cli.scoring import score_workflow
-from mtriage.cli.starter import SAMPLES
 from mtriage.engine import run as engine
 from mtriage.engine.claim import STARTERS
 from mtriage.model.corrections import Correction
 from mtriage.store import cache, ledger
 from mtriage.store.corrections import Corrections
+from mtriage.synth.samples import SAMPLES
 from mtriage.text import all_readable
 
 WRITES = "def finish(self, batch): batch.write('list.txt', (result['id'] for result in batch))"

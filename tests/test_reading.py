@@ -1,6 +1,7 @@
 """The shipped pack, through the default chain."""
 
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ import cv2
 import numpy as np
 import pytest
 from conftest import CHAIN, ROOT, SHARED, Project, labels, needs_shared
+from mtriage_analysers.ocr import letters
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.photos import photograph
@@ -61,7 +63,9 @@ def test_heading_and_dashes_reach_the_summary(project):
     assert "planned or on order" in results["90"]["summary"][1]["text"]
 
 
-def test_letters_tell_look_alikes_apart_and_each_reader_is_recorded(project):
+def test_letters_tell_look_alikes_apart_and_each_reader_is_recorded(project, monkeypatch):
+    monkeypatch.setattr(letters, "BEYOND_THE_RECOGNISER", math.inf)
+    monkeypatch.setattr(letters, "BEYOND_TESSERACT", math.inf)
     names = "cover", "screen", "guard", "delay", "retire", "withdraw"
     agreed = 0
     for label, result in read(project, {label: textbook(label, 20) for label in names}).items():
@@ -71,6 +75,21 @@ def test_letters_tell_look_alikes_apart_and_each_reader_is_recorded(project):
         assert found["evidence"]["glyph"][letter] > 0.3
         agreed += letter in found["evidence"]["tesseract"]
     assert agreed >= 3
+
+
+def test_tesseract_is_not_started_for_a_letter_that_is_beyond_doubt(project, monkeypatch):
+    monkeypatch.delattr(tesseract, "read_characters")
+    assert labels(read(project, {"a": textbook("guard", 20)})["a"]) == ["guard"]
+
+
+@pytest.mark.parametrize("turns", [0, 1, 2])
+def test_the_recogniser_reads_a_letter_the_way_that_the_sheets_writing_runs(project, monkeypatch, turns):
+    monkeypatch.setattr(letters, "BEYOND_THE_RECOGNISER", math.inf)
+    page = np.pad(255 - textbook("guard", 20), ((0, 400), (0, 400)))
+    for row, name in enumerate(["OBJ HAMMER", "PL MAPLE", "ANNEX C"]):
+        ink_strokes(page, writing.word(name, complex(400, 520 + 100 * row), 1, 40, None), 6)
+    (found,) = read(project, {"a": np.rot90(255 - page, turns)})["a"]["detections"]
+    assert found["evidence"]["recogniser"]["G"] > 0.5
 
 
 def test_fast_effort_reads_plain_letters(project):

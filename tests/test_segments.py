@@ -1,4 +1,4 @@
-"""From ink to a graph of segments, and from links to groups."""
+"""From ink to a graph of segments."""
 
 from random import Random
 
@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from mtriage.media.segments import MOST_SEGMENTS, as_xy, find_segments, lengths_of
 from mtriage.pack import graph
-from mtriage.pack.grouping import average_linkage
 from mtriage.pack.pack import Pack
 from mtriage.synth.dataset import draw_page
 
@@ -75,9 +74,3 @@ def test_a_blank_page_has_no_segments_and_noise_has_a_bounded_number():
         (np.random.default_rng(0).random((500, 500)) > 0.6).astype(np.uint8) * 255, None, fx=3, fy=3
     )
     assert 0.8 * MOST_SEGMENTS < len(find_segments(noise, 3.4)) <= MOST_SEGMENTS
-
-
-def test_average_linkage_is_not_misled_by_one_strong_link():
-    links = {(0, 1): 0.95, (2, 3): 0.9, (1, 2): 0.85, (0, 2): 0.1, (0, 3): 0.1, (1, 3): 0.15}
-    found = average_linkage(np.array(list(links)), np.array(list(links.values())), np.ones(6), (0.5, 0.2))
-    assert [sorted(group) for group in found] == [[0, 1], [2, 3], [0, 1, 2, 3]]

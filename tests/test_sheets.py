@@ -13,8 +13,8 @@ from PIL import Image
 from mtriage.errors import SetupError
 from mtriage.media import ink
 from mtriage.media.segments import as_xy
-from mtriage.pack.amplifiers import by_meaning
 from mtriage.pack.cutouts import Axes, corners
+from mtriage.pack.designations import TAGS, Corners, posteriors
 from mtriage.pack.inference import Network
 from mtriage.pack.manifest import SHEET_NETWORKS
 from mtriage.pack.pack import SHIPPED, Pack
@@ -212,6 +212,15 @@ def test_a_page_with_no_plan_has_no_unit_or_grid_mark(page):
     assert not {mark.kind for mark in read_sheet(page, PACK)} & {"unit", "grid"}
 
 
+def likely(tag):
+    return tag and (np.array(TAGS) == tag).astype(float)
+
+
+def fields_of(*units):
+    read = ([one.field(0), one.field(1)] for one in posteriors(units, PACK.catalogue.units))
+    return [[text if odds > 0.6 else None for text, odds in fields] for fields in read]
+
+
 @pytest.mark.parametrize(
     ("left", "right", "echelon", "meant"),
     [
@@ -220,11 +229,29 @@ def test_a_page_with_no_plan_has_no_unit_or_grid_mark(page):
         ("B", None, "platoon", [None, "B"]),
         ("B", "24", "company", ["B", "24"]),
         ("1", "3", "squad", ["1", "3"]),
-        (None, "3", None, [None, "3"]),
+        ("1", "3", "platoon", ["1", "3"]),
+        (None, "3", "squad", [None, "3"]),
+        ("52", "B", "platoon", [None, "B"]),
     ],
 )
 def test_a_designation_and_its_parent_go_by_meaning(left, right, echelon, meant):
-    assert by_meaning(left, right, echelon, PACK.catalogue.units) == meant
+    assert fields_of(Corners("friendly", echelon, likely(left), likely(right))) == [meant]
+
+
+def test_the_other_units_of_a_sheet_settle_a_doubtful_parent_and_its_side():
+    others = [Corners("enemy", "platoon", likely("B"), likely(own)) for own in "13"]
+    doubtful = Corners("enemy", "platoon", likely("D") * 0.55 + likely("B") * 0.45, likely("2"))
+    assert fields_of(doubtful) == [["2", None]]
+    assert fields_of(*others, doubtful) == [["1", "B"], ["3", "B"], ["2", "B"]]
+
+
+def test_names_in_one_row_are_apart_and_a_speck_does_not_spoil_one():
+    words = [
+        *written("PL MAPLE", 250 + 200j),
+        *written("OBJ HAMMER", 590 + 200j),
+        *polyline(600 + 150j, 602 + 150j),
+    ]
+    assert texts(read_sheet(drawn(words, (1000, 400)), PACK)) == {"PLMAPLE", "OBJHAMMER"}
 
 
 def test_likelihoods_are_those_of_ctc():
@@ -297,3 +324,20 @@ def test_the_stages_keep_or_go_on_from_the_shipped_weights(tmp_path):
         assert loop.progress_of(tmp_path / f"{stage}.pt")[0] == 1
         before, after = PACK.network(stage)(images), Network(file)(images)
         assert 0 < np.abs(after - before).mean() < 0.3 * before.std()
+
+
+def test_a_cross_of_faint_dots_is_found_from_its_numbers():
+    page = drawn([*written("41", 300 + 170j), *written("16", 185 + 300j)], (800, 600))
+    page[300, 220:380:4] = page[210:390:4, 303] = 255
+    (cross,) = of_kind(read_sheet(page, PACK), "grid")
+    assert (cross.attributes["easting"], cross.attributes["northing"]) == (41, 16)
+    assert abs(cross.point - (303 + 300j)) < 4
+    page[300] = page[:, 303] = 0
+    assert not of_kind(read_sheet(page, PACK), "grid")
+
+
+def test_a_grid_number_may_lack_its_leading_zero():
+    rules = polyline(200 + 300j, 400 + 300j) + polyline(300 + 200j, 300 + 400j)
+    page = drawn([*rules, *written("52", 300 + 165j), *written("8", 430 + 300j)], (800, 600))
+    (cross,) = of_kind(read_sheet(page, PACK), "grid")
+    assert cross.attributes == {"easting": 52, "northing": 8}

@@ -13,6 +13,7 @@ from mtriage.datasets.yolo import read_split
 from mtriage.media import boxes, ink
 from mtriage.pack import views
 from mtriage.pack.pack import Pack, read_catalogue
+from mtriage.synth import lettering
 from mtriage.synth.annotations import Annotations, read_annotations
 from mtriage.synth.dataset import draw_page
 from mtriage.synth.real import Overlay
@@ -140,3 +141,22 @@ def test_a_mistake_in_a_catalogue_gives_its_line(tmp_path):
     (tmp_path / "c.yml").write_text(text)
     with pytest.raises(SetupError, match="line 6: there is no point p"):
         read_catalogue(tmp_path / "c.yml")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_units_are_drawn_beside_tasks_and_each_other(seed):
+    random = Random(seed)
+    sheet = draw_page(CATALOGUE, random, random.choices(["guard", "support_by_fire", "ambush"], k=9))
+    frames = boxes.as_boxes([mark.box for mark in sheet.others if mark.kind == "unit"])
+    assert len(frames) > 2
+    assert (boxes.iou(frames, frames) - np.eye(len(frames))).max() < 0.25
+
+
+def test_touching_letters_are_cut_apart_where_they_are_thinnest():
+    strip = np.zeros((lettering.ROOM, 90), np.uint8)
+    strip[30:33, 5:85] = 255
+    for left, right in ((5, 28), (32, 42), (46, 85)):
+        strip[16:48, left:right] = 255
+    _, first, second, _ = lettering.letter_edges(strip, "AIM")
+    assert 28 <= first <= 32
+    assert 42 <= second <= 46

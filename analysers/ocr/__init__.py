@@ -13,7 +13,7 @@ class OcrOptions(Options):
     read: Literal["letters", "page", "boxes"] = "letters"
     """The letters of a pack's symbols; all the text on the page; or the text in each detection's box."""
     tesseract: bool = True
-    """For letters: ask Tesseract as well as the pack's glyph reader."""
+    """For letters: ask Tesseract where the pack's own readers leave doubt."""
     language: str = Field("eng", pattern=r"^[\w/]+(\+[\w/]+)*$")
     """For text: Tesseract's name for it, or several, as in eng+est."""
     phrases: list[str] = Field([], max_length=10_000)

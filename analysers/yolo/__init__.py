@@ -14,7 +14,7 @@ class YoloOptions(Options):
     confidence: float | None = Field(None, ge=0, le=1)
     """The final cut-off. By default the pack's own, or 0.25 for your own detector."""
     effort: Literal["normal", "fast"] = "normal"
-    """For a pack. `fast` reads the page at one scale, and verifies fewer candidates."""
+    """For a pack. `fast` does without the detector, and verifies fewer candidates."""
     size: int | None = Field(None, ge=32, le=8192, multiple_of=32)
     """For your own detector: the longer side at which it sees a picture, if not the one it was made for."""
 

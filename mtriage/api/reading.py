@@ -26,6 +26,7 @@ from mtriage.errors import InputError, SetupError
 from mtriage.model.results import Result
 from mtriage.plugins.element import SourceFile
 from mtriage.plugins.registry import Registry
+from mtriage.store.cache import Cache
 
 Picture = StrPath | np.ndarray | Image.Image
 IN_MEMORY = "image"
@@ -125,7 +126,7 @@ def read(
         workflow, chain = session.default if is_default else session.load(config, as_settings(settings))
         with closing(session.executor(chain)) as executor:
             results, notes = results_of_file(
-                id_of(file.source), file, chain, executor, folder, workflow.sampling
+                id_of(file.source), file, chain, executor, Cache(folder, in_memory=True), workflow.sampling
             )
         if results and all(map(is_unread, results)):
             name = picture if isinstance(picture, str | os.PathLike) else IN_MEMORY

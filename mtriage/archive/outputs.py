@@ -75,7 +75,7 @@ def finish(
             yield item
 
     def mapped(function: Callable[[Result], Any]) -> Iterator[Any]:
-        earlier, answers = ANSWERS.get(analyser, {}), {}
+        earlier, answers = ANSWERS.get(analyser, {}), dict[object, Any]()
         for _, row in timed(own.rows()):
             if (key := (function, own.version(row))) in earlier:
                 answers[key] = earlier[key]

@@ -1,7 +1,6 @@
 """Takes one file through a chain that is already loaded, outside any run."""
 
 from contextlib import closing
-from pathlib import Path
 
 from mtriage.engine.chain import Chain
 from mtriage.engine.intake import job_for
@@ -13,10 +12,10 @@ from mtriage.store.cache import Cache
 
 
 def results_of_file(
-    name: str, file: SourceFile, chain: Chain, executor: Executor, folder: Path, sampling: Sampling
+    name: str, file: SourceFile, chain: Chain, executor: Executor, cache: Cache, sampling: Sampling
 ) -> tuple[list[Result], list[str]]:
-    """The results of the file's elements, which are also stored in `folder`, and notes for the user."""
-    with closing(Cache(folder)) as cache:
+    """The results of the file's elements, and notes for the user. It stores them, and closes the cache."""
+    with closing(cache):
         cache.run = cache.latest_run()
         job = job_for(name, file, chain.route(0), sampling, cache)
         cache.commit()

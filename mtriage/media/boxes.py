@@ -66,3 +66,13 @@ def transformed(box: Box, matrix: Matrix) -> Box:
     x, y, scale = matrix @ [[left, right, right, left], [top, top, bottom, bottom], [1, 1, 1, 1]]
     x, y = (x / scale).tolist(), (y / scale).tolist()
     return min(x), min(y), max(x), max(y)
+
+
+def nms(same: NDArray[np.bool_], ranks: Floats | None = None) -> NDArray[np.intp]:
+    """What greedy NMS keeps, best first. `same` has shape (n, n). Without ranks, earlier rows are better."""
+    kept, gone = [], np.zeros(len(same), bool)
+    for index in range(len(same)) if ranks is None else np.argsort(-ranks, kind="stable").tolist():
+        if not gone[index]:
+            kept.append(index)
+            gone |= same[index]
+    return np.array(kept, np.intp)

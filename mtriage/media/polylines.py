@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import accumulate, pairwise
 
 import cv2
 import numpy as np
@@ -18,6 +19,13 @@ def transformed(line: ArrayLike, matrix: Matrix) -> Floats:
     """The polyline after a perspective transform."""
     points = np.asarray(line, np.float64).reshape(-1, 2) @ matrix[:, :2].T + matrix[:, 2]
     return np.asarray(points[:, :2] / points[:, 2:], np.float32)
+
+
+def all_transformed(lines: Iterable[ArrayLike], matrix: Matrix, size: tuple[int, int]) -> list[Floats]:
+    """Many polylines after a perspective transform, kept within a picture of this size."""
+    shaped = [np.reshape(line, (-1, 2)) for line in lines]
+    points = transformed(np.concatenate(shaped), matrix).clip(0, size) if shaped else np.zeros(0, np.float32)
+    return [points[start:end] for start, end in pairwise(accumulate(map(len, shaped), initial=0))]
 
 
 def joined(lines: list[list[Point]], at_junctions: bool = True) -> list[list[Point]]:

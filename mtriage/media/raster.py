@@ -17,15 +17,18 @@ def to_grey(picture: Pixels) -> Pixels:
     return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
 
 
-def resize(picture: Pixels, scale: float) -> Pixels:
-    """Scale a picture, averaging where it shrinks so that thin lines fade and do not vanish."""
+def resize(picture: Pixels, scale: float, averaged: bool = True) -> Pixels:
+    """Scale a picture, averaging where it shrinks so that thin lines fade and do not vanish.
+
+    Lines that stay a few pixels wide need not be `averaged` in the last step, which is the slow one.
+    """
     height, width = picture.shape[:2]
     size = max(1, round(width * scale)), max(1, round(height * scale))
     # OpenCV halves several times faster than it shrinks by any other factor.
     while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
         half = picture.shape[1] // 2, picture.shape[0] // 2
         picture = cv2.resize(picture[: 2 * half[1], : 2 * half[0]], half, interpolation=cv2.INTER_AREA)
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    method = cv2.INTER_AREA if averaged and scale < 1 else cv2.INTER_LINEAR
     return cv2.resize(picture, size, interpolation=method)
 
 

@@ -168,7 +168,7 @@ def find_segments(coverage: Pixels, pen: float) -> Segments | None:
     from scipy.spatial import KDTree
 
     scale = min(PEN / pen, (MOST_PIXELS / coverage.size) ** 0.5, 32_000 / max(coverage.shape))
-    page = np.pad(coverage if scale == 1 else ink.resize(coverage, scale), MARGIN)
+    page = np.pad(coverage if scale == 1 else ink.resize(coverage, scale, averaged=False), MARGIN)
     skeleton = thin(cv2.threshold(page, 96, 1, cv2.THRESH_BINARY)[1])
     junctions = remove_junctions(skeleton)
     pixels, lengths = trace_chains(skeleton)

@@ -71,9 +71,10 @@ class Glimpse:
     @cached_property
     def sharpness(self) -> float:
         """Fine detail against coarse. It depends on the pen too, so compare only views of one sheet."""
-        fine, middle, coarse = (
-            cv2.GaussianBlur(self.darkness.astype(np.float32), (0, 0), s) for s in (0.7, 1.5, 4)
-        )
+        darkness = self.darkness.astype(np.float32)
+        fine, middle = (cv2.GaussianBlur(darkness, (side, side), s) for side, s in ((5, 0.7), (9, 1.5)))
+        # Two box filters make nearly a Gaussian of 4 pixels, in a third of the time.
+        coarse = cv2.blur(cv2.blur(middle, (9, 9)), (9, 9))
         near = cv2.dilate(self.lines[0], np.ones((5, 5), np.uint8))
         return float(
             cv2.norm(fine, middle, cv2.NORM_L2, near) / (cv2.norm(middle, coarse, cv2.NORM_L2, near) + 1e-6)
@@ -197,8 +198,11 @@ def holds(frames: Iterable[tuple[float, Pixels]]) -> Iterator[Hold]:
         if best and last:
             step = seconds - last.seconds
             # Either view will do, so that one noisy frame does not cut a hold in two.
-            is_steady = any(view.stays_put_until(glimpse) for view in dict.fromkeys((last, best)))
-            if not (is_steady and best.is_shown_again(glimpse)):
+            is_steady = best.is_shifted(glimpse, 0, 0) or (
+                any(view.stays_put_until(glimpse) for view in dict.fromkeys((last, best)))
+                and best.is_shown_again(glimpse)
+            )
+            if not is_steady:
                 yield from ending(best, last, seconds)
                 best, began = None, seconds
         last = glimpse

@@ -1,61 +1,48 @@
 """What stands round a unit: its designation, parent and strength, and whether it is in a table."""
 
-import re
-import string
 from collections.abc import Iterator
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from mtriage.media import boxes
 from mtriage.media.boxes import Floats
 from mtriage.media.segments import Indices
-from mtriage.pack.catalogue import Units
+from mtriage.pack.catalogue import STRENGTHS, Units
+from mtriage.pack.clustering import components
 from mtriage.pack.cutouts import Axes, Places, corners
-from mtriage.pack.page import Page, SheetMark, components
+from mtriage.pack.designations import TAGS, Corners, Odds, posteriors, priors
+from mtriage.pack.lines import Line
+from mtriage.pack.page import Page, SheetMark
 from mtriage.pack.stacking import sigmoid
 from mtriage.pack.units import Unit
-from mtriage.pack.words import Line, word_mark
+from mtriage.pack.words import word_mark
 
-STRENGTHS = {"+": "reinforced", "(+)": "reinforced", "(-)": "reduced"}
-LETTERS = dict.fromkeys(string.ascii_uppercase, 0.005) | dict.fromkeys("ABCD", 1) | {"E": 0.1}
-DIGITS = dict.fromkeys("789", 0.02) | dict.fromkeys("123", 1) | {"4": 0.5, "5": 0.1, "6": 0.05}
-"""How likely each designation is beforehand."""
-NUMBERS = [str(number) for number in range(10, 100)]
 LEFT, RIGHT, UPPER_RIGHT = range(3)
 REACH = 0.62
 """In frame widths, how far writing may be from its usual place."""
-READ, CERTAIN = 0.65, 0.85
+READ, CERTAIN = 0.6, 0.85
+LOOK_ALIKES = {".": "", "I": "1"}
+OTHER_WRITING = 0.003
+"""The prior of all that is no tag, against the priors of the tags."""
 
 
-def lettered(echelon: str | None, units: Units) -> tuple[bool, bool]:
-    """Whether a unit's own designation is a letter, and whether its parent's is."""
-    return echelon in units.lettered, dict(pairwise(units.echelons)).get(echelon or "") in units.lettered
+class Claim(NamedTuple):
+    """Writing at a corner of a unit."""
+
+    line: Line
+    likelihoods: Odds
+    """Of each text that may stand there."""
+    probability: float
+    """That it is one of them."""
 
 
-def priors(corner: int, echelon: str | None, units: Units) -> dict[str, float]:
-    """What may stand at a corner. A unit's designation is mostly on the left, and its parent's opposite."""
-    if corner == UPPER_RIGHT:
-        return dict.fromkeys(STRENGTHS, 0.3)
-    own, parent = lettered(echelon, units)
-    usual, swapped = (own, parent) if corner == LEFT else (parent, own)
-    letters = 1 if usual else 0.4 if swapped or not echelon else 0.1
-    numbers = 0.2 if own and corner == RIGHT else 0.003
-    return (
-        {letter: odds * letters for letter, odds in LETTERS.items()}
-        | {digit: odds * (0.25 if usual else 1) for digit, odds in DIGITS.items()}
-        | dict.fromkeys(NUMBERS, numbers)
-    )
-
-
-def read_tag(line: Line, likely: dict[str, float]) -> tuple[str, float]:
-    """The likeliest text, and its probability."""
-    reading = line.level_reading
-    tags = likely | dict.fromkeys(re.findall(r"^\d{3}$", reading.text), 0.05)
-    likelihoods = reading.likelihoods(list(tags), {".": "", "I": "1"})
-    odds = likelihoods * list(tags.values())
-    total = odds.sum() + 0.01 * max(0, 1 - likelihoods.sum())
-    return list(tags)[odds.argmax()], float(odds.max() / total * sigmoid(reading.upright + 1.5))
+def claim_of(line: Line, corner: int, echelon: str | None, units: Units) -> Claim:
+    reading, is_strength = line.level_reading, corner == UPPER_RIGHT
+    likelihoods = reading.likelihoods([*STRENGTHS] if is_strength else TAGS, LOOK_ALIKES).astype(np.float64)
+    expected = (likelihoods * (0.05 if is_strength else sum(priors(echelon, units)) / 2)).sum()
+    share = expected / (expected + OTHER_WRITING * max(1 - likelihoods.sum(), 0.01))
+    return Claim(line, likelihoods, float(share * sigmoid(reading.upright + 1.5)))
 
 
 def writing_at(
@@ -88,49 +75,55 @@ def writing_at(
             yield int(away.argmin()), members, float(away.min())
 
 
-def by_meaning(left: str | None, right: str | None, echelon: str | None, units: Units) -> list[str | None]:
-    """The designation and the parent. Where just one of them is a letter, either may stand on either side."""
-    own, parent = lettered(echelon, units)
-    if own != parent:
-        tags = [tag for tag in (left, right) if tag]
-        first = next((tag for tag in tags if tag.isalpha() == own), None)
-        second = next((tag for tag in reversed(tags) if tag.isalpha() == parent), None)
-        return [first, second]
-    return [right, left] if left and right and left.isalpha() and right.isdigit() else [left, right]
-
-
-def amplify(found: list[Unit], page: Page, sheet: Axes, units: Units) -> list[SheetMark]:
-    """Fills in each unit's fields, and gives the words that say so."""
+def claims_of(found: list[Unit], page: Page, sheet: Axes, units: Units) -> list[dict[int, Claim]]:
+    """For each unit, the likeliest writing at each corner that has any."""
     left, top, right, bottom = boxes.as_boxes([unit.frame for unit in found]).T
     widths = right - left
     # A diamond leaves room under its sides.
     pointed = np.array([unit.is_pointed for unit in found], bool)
-    aside = widths * np.where(pointed, -0.05 + 0.05j, 0.15 - 0.08j)
+    aside = widths * np.where(pointed, -0.08 + 0.04j, 0.12 + 0.01j)
     places = np.concatenate(
         [left + 1j * bottom - aside.conj(), right + 1j * bottom + aside, right + 1j * top + widths / 5]
     )
-    claims: dict[tuple[int, int], tuple[float, Line, str, float]] = {}
+    ranked = []
     for place, members, distance in writing_at(places, np.tile(widths, 3), page, sheet):
         (corner, at), line = divmod(place, len(found)), Line(page, members, sheet)
-        text, odds = read_tag(line, priors(corner, found[at].mark.attributes["echelon"], units))
-        merit = odds * line.length**0.5 * (1 - distance)
-        if odds > READ and merit > claims.get((at, corner), (0,))[0]:
-            claims[at, corner] = merit, line, text, odds
-    for at, unit in enumerate(found):
-        own, parent, strength = (
-            claims[at, corner][2] if (at, corner) in claims else None for corner in range(3)
+        claim = claim_of(line, corner, found[at].mark.attributes["echelon"], units)
+        if claim.probability > READ:
+            ranked.append((claim.probability * line.length**0.5 * (1 - distance), at, corner, claim))
+    claims: list[dict[int, Claim]] = [{} for _ in found]
+    for _, at, corner, claim in sorted(ranked, key=lambda one: one[0]):
+        claims[at][corner] = claim
+    return claims
+
+
+def amplify(found: list[Unit], page: Page, sheet: Axes, units: Units) -> list[SheetMark]:
+    """Fills in each unit's fields, and gives the words that say so."""
+    claims, words = claims_of(found, page, sheet, units), []
+    written = [
+        Corners(
+            *map(unit.mark.attributes.get, ("side", "echelon")),
+            *(own[corner].likelihoods if corner in own else None for corner in (LEFT, RIGHT)),
         )
-        own, parent = by_meaning(own, parent, unit.mark.attributes["echelon"], units)
-        unit.mark.attributes |= {
-            "designation": own,
-            "parent": parent,
-            "strength": STRENGTHS.get(strength or ""),
-        }
-    words = []
-    for (at, _), (_, line, text, odds) in claims.items():
-        page.free[line.members] = False
-        words.append(word_mark(line, line.level_reading, text, odds, odds))
-        words[-1].of, words[-1].uncertain = found[at].mark, odds < CERTAIN
+        for unit, own in zip(found, claims, strict=True)
+    ]
+    for unit, own, posterior in zip(found, claims, posteriors(written, units), strict=True):
+        fields, plain = unit.mark.attributes, [claim.line.level_reading.text for claim in own.values()]
+        for index, name in enumerate(("designation", "parent")):
+            text, odds = posterior.field(index)
+            # A squad of a platoon may be written "1.2", which is weighed as the number 12.
+            text = next((one for one in plain if one.strip(".").replace(".", "") == text), text).strip(".")
+            fields[name] = text if odds > READ else None
+        fields["strength"] = None
+        for corner, (line, likelihoods, probability) in own.items():
+            if corner == UPPER_RIGHT:
+                text, odds = [*STRENGTHS][likelihoods.argmax()], likelihoods.max() / likelihoods.sum()
+                fields["strength"] = STRENGTHS[text] if odds * probability > CERTAIN else None
+            else:
+                text, odds = posterior.corner(corner)
+            page.free[line.members] = False
+            words.append(word_mark(line, line.level_reading, text, odds * probability, probability))
+            words[-1].of, words[-1].uncertain = unit.mark, bool(odds * probability < CERTAIN)
     return words
 
 

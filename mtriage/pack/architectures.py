@@ -118,7 +118,8 @@ def restore(model: nn.Module, path: Path, new_classes: bool = False) -> None:
     """Load every weight, or fail. With `new_classes`, the layers that name classes keep their own."""
     stored, state = stored_weights(path), model.state_dict()
     for name, tensor in state.items():
-        if not tensor.is_floating_point() or (new_classes and (name.startswith("out.") or ".cv3." in name)):
+        names_classes = name.startswith(("out.", "classes.")) or ".cv3." in name
+        if not tensor.is_floating_point() or (new_classes and names_classes):
             continue
         if name not in stored or stored[name].shape != tensor.shape:
             found = f"has the shape {tuple(stored[name].shape)}" if name in stored else "is missing"

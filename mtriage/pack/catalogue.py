@@ -13,6 +13,12 @@ Span = float | tuple[float, float, float]
 ORIGIN = "o"
 TWIN = "'"
 Kind = Literal["unit", "text", "line", "area", "point", "obstacle", "grid"]
+UNNAMED = "other"
+"""The label of a mark of which only the kind is known."""
+STRENGTHS = {"+": "reinforced", "(+)": "reinforced", "(-)": "reduced"}
+"""What may stand at the upper right of a unit."""
+PREFIX_WEIGHT = 4
+"""A prefix such as OBJ is written as often as this many names."""
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """What the ink that is no task symbol can be."""
 
@@ -181,7 +187,9 @@ class Catalogue(Entry):
     @cached_property
     def words(self) -> list[str]:
         """What the recogniser expects to read."""
-        return " ".join(self.writing.vocabulary if self.writing else []).split() + self.prefixes
+        return (
+            " ".join(self.writing.vocabulary if self.writing else []).split() + PREFIX_WEIGHT * self.prefixes
+        )
 
     @cached_property
     def segment_classes(self) -> list[str]:
@@ -191,6 +199,7 @@ class Catalogue(Entry):
     def classes_of(self, network: str) -> list[str]:
         """What one of a pack's networks tells apart, in the order of its output."""
         named = {"detector": self.families, "glyphs": self.letters, "classifier": [*self.labels, "clutter"]}
+        named["masks"] = named["classifier"]
         if self.writing:
             named["words"] = ["", *self.writing.alphabet]
         if self.units:

@@ -67,7 +67,7 @@ def window(picture: Pixels, origin: complex, axes: Axes, width: int, height: int
 
 def shrunk(coverage: Pixels, pen: float) -> tuple[Pixels, float]:
     """The page to cut from, and its scale."""
-    return (ink.resize(coverage, PEN / pen), PEN / pen) if pen > 1.3 * PEN else (coverage, 1)
+    return (ink.resize(coverage, PEN / pen, averaged=False), PEN / pen) if pen > 1.3 * PEN else (coverage, 1)
 
 
 @dataclass

@@ -21,12 +21,13 @@ class Evidence(TypedDict):
     pens: int
     """Its longer side in pen widths."""
     strokes: NotRequired[dict[str, float]]
-    """The stroke networks' probabilities by label."""
+    """The stroke networks' probabilities by label, mostly the mask decoder's."""
     tidy: NotRequired[float]
     """With a format 1 pack: from 0 for an overlay to 1 for a sheet that holds nothing but symbols."""
     glyph: NotRequired[dict[str, float]]
+    recogniser: NotRequired[dict[str, float]]
     tesseract: NotRequired[dict[str, float]]
-    """The two letter readers' scores by letter."""
+    """The letter readers' scores by letter."""
 
 
 USUAL_PENS = 30
@@ -125,6 +126,8 @@ def decide(evidence: Evidence, catalogue: Catalogue, manifest: Manifest) -> Deci
         letter = catalogue.symbols[label].letter or ""
         seen = glyphs.get(letter, 0) + 0.04 if letter else unmarked + 0.001
         odds[label] *= seen ** manifest.letter_weights["glyph"]
+        if written := evidence.get("recogniser"):
+            odds[label] *= written.get(letter, UNMARKED * (1 - max(written.values())) ** 2) + 0.05
         odds[label] *= math.exp(tesseract.get(letter, 0) * manifest.letter_weights["tesseract"])
     label, *others = sorted(odds, key=lambda name: -odds[name])
 

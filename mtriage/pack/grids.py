@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from mtriage.media.boxes import Floats
-from mtriage.media.segments import Indices
+from mtriage.media.segments import POINTS, Flags, Indices
+from mtriage.pack.clustering import components
 from mtriage.pack.cutouts import Axes, Places
-from mtriage.pack.page import Page, SheetMark, components
-from mtriage.pack.words import Line
+from mtriage.pack.lines import Line
+from mtriage.pack.page import Page, SheetMark
 
 SLOPE, GAP, SHORTEST = 0.3, 9, 5
 """The greatest slope of a grid line; in pen widths, the longest break in it and its least length."""
@@ -40,6 +41,15 @@ class Rule:
     @property
     def length(self) -> float:
         return float(np.ptp(self.points.real))
+
+    def segments_along(self, page: Page) -> Flags:
+        """Which of a page's segments lie on it."""
+        level, order = self.axes.from_page(page.points), np.argsort(self.points.real)
+        x, y = self.points.real[order], self.points.imag[order]
+        beside = np.abs(level.imag - np.interp(level.real, x, y)) < 1.5 * page.pen
+        return np.asarray(
+            (beside & (level.real > x[0] - page.pen) & (level.real < x[-1] + page.pen)).all(axis=1)
+        )
 
     def tangent(self, near: complex) -> tuple[complex, complex]:
         """A point and a direction on the page. A freehand line is straight only for a stretch."""
@@ -106,9 +116,10 @@ def find_crossings(page: Page, sheet: Axes) -> list[Crossing]:
         for upright in uprights
         if level.share + upright.share > 0.2 and (where := crossing(level, upright, page.pen)) is not None
     ]
-    for one in found:
-        for rule in (one.level, one.upright) if one.share > 0.5 else ():
-            page.free[rule.members[page.kinds["text"][rule.members] < 0.5]] = False
+    for rule in {rule for one in found if one.share > 0.5 for rule in (one.level, one.upright)}:
+        # A line that was drawn twice has segments beside its own, which would spoil its number.
+        page.free[rule.segments_along(page) & (page.kinds["text"] < 0.9)] = False
+        page.free[rule.members[page.kinds["text"][rule.members] < 0.5]] = False
     return found
 
 
@@ -143,7 +154,7 @@ def read_numbers(rules: list[Rule], lines: list[Line]) -> None:
             continue
         aside = [abs(rule.axes.from_page(ends[at] - line.middle).imag).min() for at, rule in enumerate(rules)]
         rule = rules[(distances + aside).argmin()]
-        odds = line.reading.two_digits
+        odds = line.reading.kilometres
         if odds.sum() > 0.01:
             rule.numbers.append(line)
             # Here a number is far likelier than anything else.
@@ -194,6 +205,12 @@ def grid_marks(
         attributes: dict[str, object] = {name: int(p.argmax()) for name, p in odds.items() if p.max() > READ}
         members = np.concatenate([one.level.members, one.upright.members])
         page.free[members] = False
+        # A line that is too faint to have segments is given as it was fitted.
+        faint = [
+            np.linspace(rule.ends[0], rule.ends[1], POINTS)
+            for rule in rules.values()
+            if len(rule.members) < 2
+        ]
         label = "square" if in_squares & {one.level, one.upright} else "cross"
         uncertain = any(READ < p.max() < CERTAIN for p in odds.values())
         marks.append(
@@ -201,7 +218,7 @@ def grid_marks(
                 "grid",
                 label,
                 min(1, one.share + 0.2 * len(odds)),
-                page.points[members],
+                np.vstack([page.points[members], *faint]),
                 attributes,
                 uncertain,
                 point=one.point,

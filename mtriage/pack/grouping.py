@@ -1,16 +1,15 @@
 """Runs the stroke networks, and joins segments into groups that may be symbols."""
 
-import heapq
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
 from mtriage.media import boxes
 from mtriage.media.boxes import Floats
-from mtriage.media.segments import Indices, Segments, as_xy, lengths_of
+from mtriage.media.segments import Flags, Indices, Points, Segments, lengths_of
 from mtriage.pack import graph
+from mtriage.pack.clustering import average_linkage
 from mtriage.pack.pack import Pack
 from mtriage.pack.stacking import sigmoid, softmax
 
@@ -18,6 +17,8 @@ WORTH_A_SECOND_ROUND = 0.04
 MOST_IN_THE_SECOND_ROUND = 2500
 CUTS = {0.15: (0.6, 0.3), 0.5: (0.92, 0.75, 0.5)}
 """For each least P(part of a task), the link probabilities at which groups are taken."""
+WEAKEST_UNION = 0.08
+"""Two groups are not tried as one if the links between them are weaker than this on average."""
 NARROWEST_GAP_IN_PENS = 4
 SHORTEST_IN_PENS, SMALLEST_IN_PENS = 12, 8
 """The least length of a symbol's strokes together, and the least longer side of its box."""
@@ -29,12 +30,18 @@ class Prediction:
 
     classes: Floats
     """Shape (n, classes): the probability of each label, then of each other kind of mark."""
+    on_task: Floats
+    """Shape (n,): the probability that each segment is part of a task."""
+    letters: Floats
+    """Shape (n,): the probability that each segment is part of a symbol's letter."""
+    embeddings: Floats
+    """Those of both networks side by side. The second's are 0 for a segment that it was not shown."""
     pairs: Indices
     """Shape (m, 2): neighbours among the segments that may be parts of tasks."""
     links: Floats
     """Shape (m,): the probability that the two are parts of one mark."""
-    all_pairs: Indices
-    """Neighbours among all the segments, with the first round's `all_links`."""
+    all_neighbours: Indices
+    """The first round's neighbours of every segment, with the logits `all_links`."""
     all_links: Floats
 
 
@@ -53,121 +60,125 @@ def predict(segments: Segments, pack: Pack) -> Prediction:
         ), neighbours
 
     first, all_neighbours = run("strokes", graph.node_features(segments), np.arange(len(segments)))
-    classes = softmax(first["classes"])
-    on_task = classes[:, : len(pack.catalogue.labels)].sum(axis=1)
+    classes, tasks = softmax(first["classes"]), len(pack.catalogue.labels)
+    on_task = classes[:, :tasks].sum(axis=1)
     count = min(int((on_task > WORTH_A_SECOND_ROUND).sum()), MOST_IN_THE_SECOND_ROUND)
     chosen = np.sort(np.argsort(-on_task, kind="stable")[: max(count, 1)])
     second, neighbours = run("groups", first["embeddings"][chosen], chosen)
     classes[chosen] = softmax(second["classes"])
+    first["letter"][chosen] = second["letter"]
+    later = np.zeros_like(first["embeddings"])
+    later[chosen] = second["embeddings"]
     return Prediction(
         classes,
+        classes[:, :tasks].sum(axis=1),
+        sigmoid(first["letter"]),
+        np.hstack([first["embeddings"], later]),
         *linked(chosen, neighbours, second["links"]),
-        *linked(np.arange(len(segments)), all_neighbours, first["links"]),
+        all_neighbours,
+        first["links"],
     )
 
 
-def average_linkage(
-    pairs: Indices, links: Floats, weights: Floats, cuts: tuple[float, ...]
-) -> Iterator[list[int]]:
-    """Agglomerative clustering of a sparse graph. It yields the clusters at each falling cut."""
-    edges: dict[int, dict[int, list[float]]] = {}
-    for (first, second), link, weight in zip(pairs.tolist(), links.tolist(), weights.tolist(), strict=True):
-        totals = edges.setdefault(first, {}).setdefault(second, [0, 0])
-        edges.setdefault(second, {})[first] = totals
-        totals[0] += link * weight
-        totals[1] += weight
-    members = {node: [node] for node in edges}
-    queue = [(-total / weight, a, b) for a in edges for b, (total, weight) in edges[a].items() if a < b]
-    heapq.heapify(queue)
-    for cut in cuts:
-        while queue and -queue[0][0] >= cut:
-            mean, kept, gone = heapq.heappop(queue)
-            if not (totals := edges.get(kept, {}).get(gone, [])) or -totals[0] / totals[1] != mean:
-                continue
-            if len(edges[gone]) > len(edges[kept]):
-                kept, gone = gone, kept
-            members[kept] = members[kept] + members.pop(gone)
-            for other, (total, weight) in edges.pop(gone).items():
-                del edges[other][gone]
-                if other != kept:
-                    totals = edges[other][kept] = edges[kept].setdefault(other, [0, 0])
-                    totals[0] += total
-                    totals[1] += weight
-                    heapq.heappush(queue, (-totals[0] / totals[1], kept, other))
-        yield from members.values()
+def box_around(points: Points) -> Floats:
+    """The box of these segments' ink, in pen widths."""
+    x, y = points.real, points.imag
+    return np.array([x.min() - 1, y.min() - 1, x.max() + 1, y.max() + 1] if x.size else [0] * 4, np.float32)
 
 
-def box_around(segments: Segments, members: Indices) -> Floats:
-    """The box of these segments' ink, in the page's pixels."""
-    points = as_xy(segments.points[members]).reshape(-1, 2)
-    return np.asarray(np.append(points.min(axis=0) - 1, points.max(axis=0) + 1) * segments.pen, np.float32)
+def boxes_of(members: Flags, points: Points) -> Floats:
+    return boxes.as_boxes([box_around(points[row]) for row in members])
 
 
-def mean_probabilities(classes: Floats, segments: Segments, members: Indices) -> Floats:
-    return np.asarray(
-        np.average(classes[members], 0, lengths_of(segments.points[members]) ** 0.7), np.float32
+def ink_weights(points: Points) -> Floats:
+    """How much each segment counts in a set. The short ones at an arrow's head say more than their length."""
+    return np.asarray(lengths_of(points) ** 0.7)
+
+
+def shared_ink(first: Flags, second: Flags, points: Points) -> Floats:
+    """Shape (first, second): how much ink each two sets of segments share."""
+    return np.asarray((first * ink_weights(points)) @ second.T.astype(np.float32))
+
+
+def ink_iou(first: Flags, second: Flags, points: Points) -> Floats:
+    shared, weights = shared_ink(first, second, points), ink_weights(points)
+    return np.asarray(shared / (np.add.outer(first @ weights, second @ weights) - shared + np.float32(1e-6)))
+
+
+def as_rows(groups: Sequence[Indices], count: int) -> Flags:
+    """Shape (distinct groups, count): which segments are each group's."""
+    distinct = {frozenset(group.tolist()): group for group in groups}
+    rows = np.zeros((len(distinct), count), bool)
+    for row, group in zip(rows, distinct.values(), strict=True):
+        row[group] = True
+    return rows
+
+
+def is_large_enough(points: Points) -> bool:
+    return bool(
+        lengths_of(points).sum() > SHORTEST_IN_PENS
+        and boxes.sizes(box_around(points)).max() > SMALLEST_IN_PENS
     )
-
-
-def is_large_enough(group: Indices, segments: Segments) -> bool:
-    extent = boxes.sizes(box_around(segments, group)).max() / segments.pen
-    return bool(lengths_of(segments.points[group]).sum() > SHORTEST_IN_PENS and extent > SMALLEST_IN_PENS)
 
 
 def unions(
-    groups: list[Indices], segments: Segments, prediction: Prediction, pack: Pack
-) -> Iterator[Indices]:
+    groups: list[Indices], points: Points, prediction: Prediction, membership: Floats
+) -> list[Indices]:
     """Pairs of near groups of one family, such as the two arms of a guard or the parts of a broken shaft."""
-    if not 1 < len(groups) < 200:
-        return
-    means = np.array([mean_probabilities(prediction.classes, segments, group) for group in groups])
-    families = (means[:, : len(pack.membership)] @ pack.membership).argmax(axis=1)
-    found = boxes.as_boxes([box_around(segments, group) for group in groups])
+    if not 1 < (count := len(groups)) < 200:
+        return []
+    members = as_rows(groups, len(points))
+    families = (
+        (members * ink_weights(points)) @ prediction.classes[:, : len(membership)] @ membership
+    ).argmax(1)
+    found = boxes_of(members, points)
     reach = 0.6 * boxes.sizes(found).max(axis=1, keepdims=True)
     grown = boxes.around(boxes.centres(found), boxes.sizes(found) + 2 * reach)
-    near = boxes.intersections(grown, grown) > 0
-    owners = np.full(len(segments), -1)
-    for index, group in enumerate(groups):
-        owners[group] = index
-    ends = np.sort(owners[prediction.pairs], axis=1)
-    for first, second in combinations(range(len(groups)), 2):
-        if families[first] == families[second] and near[first, second]:
-            links = prediction.links[(ends == (first, second)).all(axis=1)]
-            if not len(links) or links.mean() > 0.08:
-                yield np.concatenate([groups[first], groups[second]])
+    ends = np.sort(np.where(members.any(axis=0), members.argmax(axis=0), count)[prediction.pairs], axis=1)
+    strength = np.zeros((count + 1, count + 1))
+    np.add.at(strength, tuple(ends.T), prediction.links - WEAKEST_UNION)
+    joined = (
+        np.equal.outer(families, families)
+        & (boxes.intersections(grown, grown) > 0)
+        & (strength[:-1, :-1] >= 0)
+    )
+    return [
+        np.concatenate([groups[first], groups[second]]) for first, second in np.argwhere(np.triu(joined, 1))
+    ]
 
 
-def halves(group: Indices, segments: Segments) -> list[Indices]:
+def halves(group: Indices, points: Points) -> list[Indices]:
     """A group's two parts on either side of its widest gap. Like neighbours are often linked as one."""
-    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.cluster.hierarchy import linkage
 
     if not 3 < len(group) < 300:
         return []
-    points = segments.points[group]
-    gaps = np.abs(points[:, None, :, None] - points[:, None]).min(axis=(2, 3))
-    tree = linkage(gaps[np.triu_indices(len(group), 1)], "single")
-    first = fcluster(tree, 2, "maxclust") == 1
-    if tree[-1, 2] < NARROWEST_GAP_IN_PENS or first.all():
+    own = np.ascontiguousarray(points[group].T)
+    first, second = np.triu_indices(len(group), 1)
+    tree = linkage(np.abs(own[:, None, first] - own[:, second]).min(axis=(0, 1)), "single")
+    if tree[-1, 2] < NARROWEST_GAP_IN_PENS:
         return []
-    return [part for part in (group[first], group[~first]) if is_large_enough(part, segments)]
+    clusters = group[:, None].tolist()
+    for left, right in tree[:, :2].astype(int).tolist():
+        clusters.append(clusters[left] + clusters[right])
+    return [np.array(clusters[at]) for at in (left, right) if is_large_enough(points[clusters[at]])]
 
 
-def find_groups(segments: Segments, prediction: Prediction, pack: Pack) -> list[Indices]:
-    """Sets of segments that may be symbols. They overlap, and one that several cuts agree on is repeated."""
-    on_task = prediction.classes[:, : len(pack.catalogue.labels)].sum(axis=1)
-    lengths, groups = lengths_of(segments.points), []
+def find_groups(points: Points, prediction: Prediction, membership: Floats) -> list[Indices]:
+    """Sets of segments that may be symbols. They overlap. `membership` is the pack's."""
+    on_task, lengths, groups = prediction.on_task, lengths_of(points), []
     for least, cuts in CUTS.items():
         kept = (on_task[prediction.pairs] > least).all(axis=1)
         pairs = prediction.pairs[kept]
         # A link is judged as if both of its ends were sure to be parts of tasks.
         links = (prediction.links[kept] / np.sqrt(on_task[pairs].prod(axis=1))).clip(0, 1)
-        found = map(np.array, average_linkage(pairs, links, np.sqrt(lengths[pairs].prod(axis=1)), cuts))
-        groups += [group for group in found if is_large_enough(group, segments)]
-    # The last cut's groups come last, and share no segment.
-    taken, disjoint = np.zeros(len(segments), bool), []
+        found = average_linkage(pairs, links, np.sqrt(lengths[pairs].prod(axis=1)), cuts)
+        groups += [group for group in found if len(group) > 1 and is_large_enough(points[group])]
+    # The coarsest groups come last.
+    taken, disjoint = np.zeros(len(points), bool), []
     for group in reversed(groups):
         if not taken[group].any():
             taken[group] = True
             disjoint.append(group)
-    parts = [part for group in disjoint for part in halves(group, segments)]
-    return [*groups, *parts, *unions(disjoint, segments, prediction, pack)]
+    parts = [part for group in disjoint for part in halves(group, points)]
+    return [*groups, *parts, *unions(disjoint, points, prediction, membership)]

@@ -1,4 +1,4 @@
-"""Locates and reads the letter of a symbol with the pack's glyph reader."""
+"""Locates and reads the letter of a symbol with the pack's glyph reader and recogniser."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,12 @@ import numpy as np
 from mtriage.media import boxes
 from mtriage.media.boxes import Box, Floats
 from mtriage.media.ink import Pixels
-from mtriage.pack import views
+from mtriage.pack import cutouts, views
+from mtriage.pack.cutouts import Axes, Cutout
 from mtriage.pack.pack import Pack
 from mtriage.pack.proposals import scan
+from mtriage.pack.recognition import recognise
+from mtriage.pack.stacking import sigmoid
 from mtriage.pack.views import Pyramid, Strokes
 
 SIDES = 100, 170, 290, 490
@@ -20,6 +23,8 @@ FLOOR = 0.04
 WORTH_READING = 0.06
 """The score below which a candidate's letter is not read."""
 NARROWEST_LETTER_IN_PENS = 3
+LETTER_SIDE = 48
+AS_LETTERS = {"5": "S", "6": "G", "(": "C", "0": "O", "8": "B"}
 
 
 @dataclass
@@ -46,6 +51,28 @@ def cut_out(page: Pyramid, window: Floats, scale: float, strokes: Strokes, pen: 
         if len(strokes)
         else crop
     )
+
+
+def letter_pictures(page: Pyramid, pen: float, located: Letters, strokes: Strokes, up: Axes) -> list[Pixels]:
+    """Each of a symbol's letters alone, turned as the sheet's writing is."""
+    pictures = []
+    for box in boxes.as_boxes(located.boxes):
+        around = boxes.around(boxes.centres(box), boxes.sizes(box).clip(1) * 1.1)
+        crop = cut_out(page, around, LETTER_SIDE / boxes.sizes(around).max(), strokes, pen)
+        corner = complex(*crop.shape[::-1]) / 2 - (up.right + up.down) * LETTER_SIDE * 0.75
+        pictures.append(cutouts.window(crop, corner, up, *[LETTER_SIDE * 3 // 2] * 2))
+    return pictures
+
+
+def recognise_letters(pictures: list[Pixels], choices: list[str], pack: Pack) -> dict[str, float]:
+    """The recogniser's mean probability of each letter, from pictures of a symbol's upright letters."""
+    opinions = []
+    for picture in pictures:
+        if len(points := np.argwhere(picture > 127) @ np.array([1j, 1])):
+            reading = recognise(Cutout(picture, points, 0.5), Axes(), pack)
+            opinions.append(reading.likelihoods(choices, AS_LETTERS) * sigmoid(reading.upright))
+    means = np.mean(opinions, axis=0).round(3).tolist() if opinions else []
+    return dict(zip(choices, means, strict=False))
 
 
 def read_letters(

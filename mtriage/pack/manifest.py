@@ -5,11 +5,12 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-NetworkName = Literal["detector", "classifier", "glyphs", "strokes", "groups", "words", "units"]
+NetworkName = Literal["detector", "classifier", "glyphs", "strokes", "groups", "masks", "words", "units"]
 GRAPH_OUTPUTS = ["classes", "letter", "links", "embeddings", "early_links"]
 OUTPUTS: dict[str, list[str]] = {
     "strokes": GRAPH_OUTPUTS,
     "groups": GRAPH_OUTPUTS,
+    "masks": ["classes", "masks"],
     "detector": ["output0"],
     "classifier": ["classes", "edges", "heading", "dashed"],
     "glyphs": ["output0"],
@@ -17,6 +18,8 @@ OUTPUTS: dict[str, list[str]] = {
     "units": ["types", "presence", "frame", "sides", "echelons", "traits"],
 }
 """The outputs of each network as training writes it."""
+STROKE_NETWORKS = "strokes", "groups", "masks"
+"""These work on segments, and are trained together."""
 SHEET_NETWORKS = "words", "units"
 """These read the rest of the sheet. A pack that lacks them still reads tasks."""
 

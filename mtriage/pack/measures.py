@@ -5,11 +5,11 @@ import numpy as np
 
 from mtriage.media.boxes import Floats
 from mtriage.media.segments import Indices, as_xy
-from mtriage.pack.catalogue import Kind
+from mtriage.pack.catalogue import UNNAMED, Kind
+from mtriage.pack.clustering import components
 from mtriage.pack.cutouts import corners
-from mtriage.pack.page import Page, SheetMark, components
+from mtriage.pack.page import Page, SheetMark
 
-UNNAMED = "other"
 LINKED = 0.45
 SHORTEST: dict[Kind, float] = {"point": 9, "obstacle": 18, "area": 20, "line": 14}
 """The least ink of each kind of mark, in pen widths."""

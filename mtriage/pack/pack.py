@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from mtriage.config.document import Document
 from mtriage.errors import SetupError
 from mtriage.pack.catalogue import Catalogue
-from mtriage.pack.manifest import SHEET_NETWORKS, Manifest, quantised_copy
+from mtriage.pack.manifest import SHEET_NETWORKS, STROKE_NETWORKS, Manifest, quantised_copy
 
 if TYPE_CHECKING:  # These load numpy, which a search does without.
     from mtriage.media.boxes import Floats
@@ -32,6 +32,14 @@ def read_catalogue(path: Path) -> Catalogue:
         return parsed(path.read_bytes())
     except (OSError, yaml.YAMLError, ValidationError):
         return Document.read(path).check(Catalogue)
+
+
+def membership_of(catalogue: Catalogue) -> "Floats":
+    """Shape (labels, families): 1 where a label is of a family."""
+    import numpy as np
+
+    families = [catalogue.family(label) for label in catalogue.labels]
+    return np.asarray(np.equal.outer(families, catalogue.families), np.float32)
 
 
 class Pack:
@@ -56,11 +64,7 @@ class Pack:
 
     @cached_property
     def membership(self) -> "Floats":
-        """Shape (labels, families): 1 where a label is of a family."""
-        import numpy as np
-
-        families = [self.catalogue.family(label) for label in self.catalogue.labels]
-        return np.asarray(np.equal.outer(families, self.catalogue.families), np.float32)
+        return membership_of(self.catalogue)
 
     @property
     def listed(self) -> list[str]:
@@ -91,7 +95,7 @@ class Pack:
 
         path = self.folder / f"{name}.onnx"
         # These networks are too small to gain from a GPU.
-        if self.device != "cpu" and name not in ("strokes", "groups", *SHEET_NETWORKS):
+        if self.device != "cpu" and name not in (*STROKE_NETWORKS, *SHEET_NETWORKS):
             return TorchNetwork(path, self.catalogue, self.device)
         network = Network(copy if (copy := quantised_copy(path)).exists() else path)
         listed = {str(key): outputs for key, outputs in self.manifest.networks.items()}.get(
@@ -136,6 +140,10 @@ class Pack:
         described = [present(MANIFEST), present(CATALOGUE)]
         weights = [present(f"{name}.onnx") for name in self.listed]
         return [*described, *weights, *(copy for copy in map(quantised_copy, weights) if copy.exists())]
+
+    @cached_property
+    def stroke_checksum(self) -> list[int]:
+        return [zlib.crc32((self.folder / f"{name}.onnx").read_bytes()) for name in STROKE_NETWORKS]
 
     def fingerprint(self) -> str:
         """Checksums, since hashing the weights would add a tenth of a second to each run."""

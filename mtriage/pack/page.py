@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
-from mtriage.media import ink
 from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
-from mtriage.media.segments import Flags, Indices, Points, as_xy, find_segments, lengths_of
+from mtriage.media.segments import Flags, Indices, Points, as_xy, lengths_of
 from mtriage.pack import grouping
 from mtriage.pack.catalogue import KINDS, Kind
+from mtriage.pack.clustering import average_linkage, components
 from mtriage.pack.cutouts import Places, shrunk
 from mtriage.pack.pack import Pack
+from mtriage.pack.page_graph import graph_of
 
+SPECK = 2.5
+"""In pen widths. Ink that is no longer is read only as a part of a line."""
 DOUBT = 0.15
 """The share that is kept of the belief that a segment is part of a task."""
 
@@ -52,13 +52,6 @@ class SheetMark:
         self.point = None if self.point is None else self.point * factor
 
 
-def components(count: int, pairs: Indices) -> list[Indices]:
-    """The connected sets among `count` things."""
-    graph = coo_array((np.ones(len(pairs), bool), tuple(pairs.reshape(-1, 2).T)), (count, count))
-    found, owners = connected_components(graph, directed=False)
-    return np.split(np.argsort(owners, kind="stable"), np.bincount(owners).cumsum()[:-1]) if found else []
-
-
 @dataclass
 class Page:
     pack: Pack
@@ -70,6 +63,8 @@ class Page:
     """Shape (n, POINTS): each segment, in the pixels of `ink`."""
     lengths: Floats
     """Shape (n,), in pen widths."""
+    specks: Flags
+    """The short segments that touch no other."""
     kinds: dict[Kind, Floats]
     """For each kind, the probability that each segment is of it."""
     pairs: Indices
@@ -79,9 +74,10 @@ class Page:
     @classmethod
     def of(cls, coverage: Pixels, pack: Pack) -> "Page | None":
         """None for a blank page."""
-        if not (segments := find_segments(coverage, pen := ink.pen_width(coverage))):
+        if not (usual := (graph := graph_of(coverage, pack)).usual):
             return None
-        (picture, scale), said = shrunk(coverage, pen), grouping.predict(segments, pack)
+        (segments, said), pen, (picture, scale) = usual, graph.pen, shrunk(coverage, graph.pen)
+        points = (as_xy(segments.pixels) @ graph.back[:2, :2].T + graph.back[:2, 2]) @ np.array([1, 1j])
         # The ink of the tasks that were found is taken, so what is left is less likely to be a task.
         kinds = said.classes[:, -len(KINDS) :].T
         kinds = kinds / (DOUBT + (1 - DOUBT) * kinds.sum(axis=0))
@@ -90,11 +86,11 @@ class Page:
             picture,
             scale,
             pen * scale,
-            segments.pixels * np.float32(scale),
+            (points * scale).astype(np.complex64),
             lengths_of(segments.pixels / np.float32(pen)),
+            segments.ends[..., 0].all(axis=1) & (lengths_of(segments.points) < SPECK),
             dict(zip(KINDS, kinds, strict=True)),
-            said.all_pairs,
-            said.all_links,
+            *grouping.linked(np.arange(len(segments)), said.all_neighbours, said.all_links),
             np.ones(len(segments), bool),
         )
 
@@ -105,17 +101,14 @@ class Page:
     def groups(self, chosen: Flags, cuts: tuple[float, ...]) -> Iterator[Indices]:
         """The chosen segments, clustered by their links at each falling cut. None is given twice."""
         kept = chosen[self.pairs].all(axis=1)
-        pairs, seen = self.pairs[kept], set()
-        clusters = grouping.average_linkage(
-            pairs, self.links[kept], np.sqrt(self.lengths[pairs].prod(1)), cuts
-        )
-        for cluster in (*clusters, *np.setdiff1d(np.flatnonzero(chosen), pairs)[:, None].tolist()):
-            if (key := (cluster[0], len(cluster))) not in seen:
-                seen.add(key)
-                yield np.array(cluster)
+        pairs = self.pairs[kept]
+        yield from average_linkage(pairs, self.links[kept], np.sqrt(self.lengths[pairs].prod(axis=1)), cuts)
+        yield from np.setdiff1d(np.flatnonzero(chosen), pairs)[:, None]
 
     def blobs(self, chosen: Flags, reach: float) -> list[Indices]:
         """The chosen segments, in sets whose ends are within `reach` pen widths of each other."""
+        from scipy.spatial import KDTree
+
         which = np.flatnonzero(chosen)
         ends = as_xy(self.points[which][:, [0, -1]]).reshape(-1, 2)
         pairs = KDTree(ends).query_pairs(reach * self.pen, output_type="ndarray") // 2

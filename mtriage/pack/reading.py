@@ -5,16 +5,19 @@ from typing import Literal
 
 import numpy as np
 
-from mtriage.media import boxes, ink
+from mtriage.media import boxes
 from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
-from mtriage.media.segments import Flags, as_xy, find_segments, lengths_of
+from mtriage.media.segments import Flags, as_xy
 from mtriage.pack import box_reading, views
-from mtriage.pack.candidates import Candidates, find_candidates, shared_ink
+from mtriage.pack.candidates import Candidates, find_candidates
 from mtriage.pack.classification import Classified, classify
 from mtriage.pack.fusion import Evidence, decide
+from mtriage.pack.grouping import ink_iou, ink_weights, shared_ink
 from mtriage.pack.orientation import canonical
 from mtriage.pack.pack import Pack
+from mtriage.pack.page_graph import PageGraph, graph_of
+from mtriage.pack.proposals import propose_compact
 from mtriage.pack.symbol import Found, best_of, suppress
 from mtriage.pack.views import Pyramid
 
@@ -23,68 +26,72 @@ EffortName = Literal["normal", "fast"]
 
 @dataclass(frozen=True)
 class Effort:
-    scales: tuple[float, ...]
-    """The page is cut into segments once for each of these factors on its pen's width."""
     candidates: int
     """The most that the classifier looks at, on a page of up to USUAL_SEGMENTS."""
-    rotations: tuple[int, ...]
-    """Test-time rotations for each likely candidate, in quarter turns. From 4 on, they are mirrored."""
+    variants: int
+    """The most of them that may be one symbol, with more or less of the ink around it."""
     detector: bool
 
 
-EFFORTS = {"normal": Effort((1, 1.3), 60, (5,), True), "fast": Effort((1.1,), 24, (), False)}
+EFFORTS = {"normal": Effort(40, 3, True), "fast": Effort(20, 1, False)}
+LEAST_PROMISE = 0.1
+VARIANT = 0.4
+"""The IoU of their ink from which two candidates are variants of each other."""
 USUAL_SEGMENTS = 1500
-WORTH_A_SECOND_LOOK = 0.12
-WHOLENESS = 0.1
+WHOLENESS = 0.2
 """NMS ranks by the score times this power of the ink, so that a whole symbol beats an equally likely part."""
-SHARED_INK = 0.5
+SHARED_INK = 0.55
 """Of two symbols, the weaker goes if they share this much of the smaller one's ink."""
 
 
-def verify(found: Candidates, page: Pyramid, pack: Pack, rotations: tuple[int, ...]) -> Classified:
+def verify(found: Candidates, page: Pyramid, pack: Pack) -> Classified:
     windows, points = views.crop_windows(found.boxes), as_xy(found.segments.pixels)
     crops = page.crops(windows, [points[row] for row in found.members], found.segments.pen)
-    classified = classify(crops, windows, pack.network("classifier"))
-    likely = np.flatnonzero(classified.probabilities[:, -1] < 1 - WORTH_A_SECOND_LOOK)
-    if rotations and len(likely):
-        again = classify(crops[likely], windows[likely], pack.network("classifier"), rotations)
-        classified.average_in(likely, again, len(rotations))
-    return classified
+    return classify(crops, windows, pack.network("classifier"))
 
 
 def evidence_for(found: Candidates, classified: Classified, pack: Pack) -> list[Evidence]:
     segments, catalogue = found.segments, pack.catalogue
-    lengths = lengths_of(segments.points)
-    own = found.members @ lengths
     return [
         {
             "classifier": best_of(catalogue.labels, classified.probabilities[at, :-1], 6),
             "strokes": best_of(catalogue.labels, found.labels[at], 5),
             "detector": best_of(catalogue.families, found.families[at], 3),
-            "alone": bool(own[at] > 0.85 * lengths.sum()),
+            "alone": bool(found.whole[at]),
             "pens": max(round(float(boxes.sizes(classified.boxes[at]).max()) / segments.pen), 1),
         }
-        for at in range(len(own))
+        for at in range(len(found.boxes))
     ]
 
 
 def conflicts(found: Candidates, refined: Floats, families: list[str]) -> Flags:
     """Shape (n, n): whether two candidates cannot both be symbols."""
-    shared = shared_ink(found.members, found.segments)
+    shared = shared_ink(found.members, found.members, found.segments.points)
     twins = np.equal.outer(families, families) & (boxes.iou(refined, refined) > 0.65)
     return np.asarray(twins | (shared > SHARED_INK * np.minimum.outer(*[shared.diagonal()] * 2)))
 
 
-def read_strokes(coverage: Pixels, pack: Pack, effort: Effort) -> list[Found]:
-    pen = ink.pen_width(coverage)
-    scales = [segments for factor in effort.scales if (segments := find_segments(coverage, pen * factor))]
-    if not scales:
+def candidates_of(graph: PageGraph, pack: Pack, effort: Effort) -> Candidates | None:
+    """Those that are worth the classifier's time; None if there is none."""
+    if not graph.usual:
+        return None
+    most = round(effort.candidates * max(1, len(graph.usual.segments) / USUAL_SEGMENTS))
+    detected = (
+        propose_compact(graph.ink, graph.pen, pack.network("detector"), most) if effort.detector else None
+    )
+    found = find_candidates(graph.usual, detected, pack)
+    alike, kept = ink_iou(found.members, found.members, found.segments.points) > VARIANT, list[int]()
+    for at, promise in enumerate(found.promise):
+        has_room = len(kept) < most and alike[at, kept].sum() < effort.variants
+        if found.whole[at] or (has_room and promise > LEAST_PROMISE):
+            kept.append(at)
+    return found[np.array(kept)] if kept else None
+
+
+def read_strokes(graph: PageGraph, pack: Pack, effort: Effort) -> list[Found]:
+    if not (found := candidates_of(graph, pack, effort)):
         return []
-    most = round(effort.candidates * max(1, len(scales[0]) / USUAL_SEGMENTS))
-    found = find_candidates(scales, pack, most, coverage if effort.detector else None, pen)
-    if not len(found.boxes):
-        return []
-    classified = verify(found, Pyramid(coverage), pack, effort.rotations)
+    classified = verify(found, Pyramid(graph.ink), pack)
     symbols = [
         Found(
             tuple(classified.boxes[at].tolist()),
@@ -98,7 +105,7 @@ def read_strokes(coverage: Pixels, pack: Pack, effort: Effort) -> list[Found]:
     # They are ranked without doubt about the label, since a letter may yet settle that.
     scores = np.array([symbol.decision.presence(pack.manifest) for symbol in symbols], np.float32)
     same = conflicts(found, classified.boxes, [pack.catalogue.family(one.decision.label) for one in symbols])
-    ranks = scores * (found.members @ lengths_of(found.segments.points) ** 0.7) ** WHOLENESS
+    ranks = scores * (found.members @ ink_weights(found.segments.points)) ** WHOLENESS
     kept = suppress(symbols, scores, ranks.astype(np.float32), same, pack.manifest.certain)
     taken = np.zeros(len(found.segments), bool)
     for at in kept:  # Each segment goes to the best symbol that claims it.
@@ -109,10 +116,11 @@ def read_strokes(coverage: Pixels, pack: Pack, effort: Effort) -> list[Found]:
 
 def read_page(coverage: Pixels, pack: Pack, effort: EffortName = "normal") -> list[Found]:
     """The symbols of a page whose ink is 255, best first, down to very weak ones."""
-    coverage, back = canonical(coverage)
     if pack.reads_strokes:
-        symbols = read_strokes(coverage, pack, EFFORTS[effort])
+        graph = graph_of(coverage, pack)
+        symbols, back = read_strokes(graph, pack, EFFORTS[effort]), graph.back
     else:
+        coverage, back = canonical(coverage)
         symbols = box_reading.read_boxes(coverage, pack, box_reading.EFFORTS[effort])
     for symbol in symbols:
         symbol.box = boxes.transformed(symbol.box, back)

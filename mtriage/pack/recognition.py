@@ -8,11 +8,15 @@ from itertools import groupby
 import numpy as np
 
 from mtriage.media.boxes import Floats
-from mtriage.pack.cutouts import Axes, Cutout
+from mtriage.media.ink import Pixels
+from mtriage.media.segments import Indices
+from mtriage.pack.cutouts import COLUMN, LETTER_HEIGHT, Axes, Cutout
 from mtriage.pack.pack import Pack
 from mtriage.pack.stacking import sigmoid, softmax
 
 NUMBERS = [f"{number:02}" for number in range(100)]
+WITHOUT_ZERO, WITH_A_TIP = 0.15, 0.15
+SURELY_BLANK, SPACE_IN_A_GAP = 0.999, 0.7
 AS_DIGITS = dict(zip("ODQILZSGBT/().-", [*"0001125687111", "", ""], strict=True))
 
 
@@ -44,6 +48,16 @@ class Reading:
         """The probability of each of NUMBERS, where it is known that there are no letters."""
         return self.likelihoods(NUMBERS, AS_DIGITS)
 
+    @cached_property
+    def kilometres(self) -> Floats:
+        """The same where a leading zero may be left out, or the tip of a line be read as a character."""
+        odds = self.two_digits.copy()
+        odds[:10] += WITHOUT_ZERO * self.likelihoods("0123456789")
+        digits = self.text.replace(" ", "").translate(str.maketrans(AS_DIGITS))
+        for part in (digits[:2], digits[1:]) if len(digits) == 3 and digits.isdecimal() else ():
+            odds[int(part)] += WITH_A_TIP * self.confidence
+        return odds
+
     def likelihoods(self, texts: Sequence[str], look_alikes: dict[str, str] | None = None) -> Floats:
         """The probability of each text, spaces aside, by CTC's forward algorithm.
 
@@ -68,7 +82,23 @@ class Reading:
         return np.asarray(forward[rows, ends] + forward[rows, ends - 1], np.float32)
 
 
+def wide_gaps(picture: Pixels) -> Indices:
+    """The column in the middle of each gap that is plainly a space. The network often passes over one."""
+    inked = np.flatnonzero(picture.max(axis=0) > 100)
+    wide = np.flatnonzero(np.diff(inked) > 0.8 * LETTER_HEIGHT)
+    return np.asarray((inked[wide] + inked[wide + 1]) // (2 * COLUMN))
+
+
 def recognise(cutout: Cutout, axes: Axes, pack: Pack) -> Reading:
-    said = pack.network("words").run(images=cutout.level(axes)[None, None] * np.float32(1 / 255))
+    picture = cutout.level(axes)
+    said = pack.network("words").run(images=picture[None, None] * np.float32(1 / 255))
     characters = pack.catalogue.classes_of("words")
-    return Reading(softmax(said["characters"][0]), characters, float(said["upright"].mean()), axes)
+    columns = softmax(said["characters"][0])
+    if " " in characters:
+        for gap in wide_gaps(picture):
+            columns[gap] *= 1 - SPACE_IN_A_GAP
+            columns[gap, characters.index(" ")] += SPACE_IN_A_GAP
+    # A run of blanks says no more than one blank does, and takes longer to decode.
+    blank = columns[:, 0] > SURELY_BLANK
+    columns = columns[~(blank & np.append(False, blank[:-1]))]
+    return Reading(columns, characters, float(said["upright"].mean()), axes)

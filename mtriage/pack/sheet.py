@@ -10,7 +10,9 @@ from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
 from mtriage.media.segments import Flags, as_xy
 from mtriage.pack import amplifiers, grids, words
+from mtriage.pack.crosses import numbered_crosses
 from mtriage.pack.cutouts import Axes, corners
+from mtriage.pack.lines import Line, find_blocks, find_lines, find_way_up
 from mtriage.pack.measures import find_measures
 from mtriage.pack.pack import Pack
 from mtriage.pack.page import Page, SheetMark
@@ -26,7 +28,7 @@ def lying_on(page: Page, strokes: Sequence[Floats]) -> Flags:
     return np.asarray(mask[y, x].mean(axis=1) > 0.7)
 
 
-def mark_heading(written: dict[words.Line, SheetMark], page: Page, sheet: Axes) -> None:
+def mark_heading(written: dict[Line, SheetMark], page: Page, sheet: Axes) -> None:
     """The heading is the first of the notes that stand by themselves in an upper corner."""
     (low, high), drawn = corners(sheet.from_page(page.points)), page.points[page.kinds["text"] < 0.2].ravel()
     size = high - low
@@ -42,6 +44,14 @@ def mark_heading(written: dict[words.Line, SheetMark], page: Page, sheet: Axes) 
         min(notes, key=lambda word: notes[word]).label = "heading"
 
 
+def way_up(coverage: Pixels, pack: Pack, tasks: Sequence[Floats]) -> Axes | None:
+    """The way that a page's writing runs, if the pack reads writing and there is enough of it."""
+    if not pack.reads_sheets or not (page := Page.of(coverage, pack)):
+        return None
+    page.free &= ~lying_on(page, tasks)
+    return find_way_up(page, find_blocks(page))
+
+
 def read_sheet(coverage: Pixels, pack: Pack, tasks: Sequence[Floats] = ()) -> list[SheetMark]:
     """The marks of a page whose ink is 255, in its pixels. The ink of the polylines `tasks` is left alone."""
     assert pack.catalogue.units and pack.catalogue.writing
@@ -49,13 +59,14 @@ def read_sheet(coverage: Pixels, pack: Pack, tasks: Sequence[Floats] = ()) -> li
         return []
     on_task = lying_on(page, tasks)
     page.free &= ~on_task
-    blocks = words.find_blocks(page)
-    sheet = words.find_way_up(page, blocks)
+    blocks = find_blocks(page)
+    sheet = find_way_up(page, blocks) or Axes()
     units = find_units(page, sheet)
     crossings = grids.find_crossings(page, sheet)
     tags = amplifiers.amplify(units, page, sheet, pack.catalogue.units)
-    lines = grids.regrouped(words.find_lines(page, blocks, sheet), crossings)
+    lines = grids.regrouped(find_lines(page, blocks, sheet), crossings)
     written = words.as_marks(lines, page)
+    crossings += numbered_crosses(page, sheet, lines, crossings)
     grid = grids.grid_marks(page, sheet, crossings, written, lines)
     titles = [
         line.middle

@@ -13,7 +13,7 @@ from mtriage.pack.recognition import Reading
 ORDER = 5
 DIGIT = "%"
 """The model knows where digits go, and prefers none of them."""
-WEIGHT, BONUS = 1.1, 3
+WEIGHT, BONUS = 1.05, 3
 """The power of the model's probabilities, and a reward for each character that makes up for their cost."""
 SMOOTHING = 0.5
 BEAM, FAINTEST, LEAST_SHARE = 10, 0.0005, 0.001
@@ -23,6 +23,7 @@ UNSEEN_SPACE = 0.06
 """Writers often leave no gap between words."""
 AS_DIGIT = str.maketrans("0123456789", DIGIT * 10)
 
+NOTHING: Counter[str] = Counter()
 Counts = dict[str, Counter[str]]
 
 
@@ -37,6 +38,7 @@ def count(words: tuple[str, ...]) -> Counts:
     return dict(counts)
 
 
+@lru_cache(maxsize=4096)
 def context_of(text: str) -> str:
     return f" {text.rpartition(' ')[2]}"[1 - ORDER :].translate(AS_DIGIT)
 
@@ -46,14 +48,19 @@ class Spelling:
 
     def __init__(self, vocabulary: Iterable[str], on_sheet: Iterable[str] = ()) -> None:
         self.counts = count(tuple(vocabulary)), count.__wrapped__(tuple(on_sheet) * 2)
+        self.following = cache(self._following)
         self.probability, self.factor = cache(self._probability), cache(self._factor)
+
+    def _following(self, context: str) -> tuple[Counter[str], int]:
+        known, own = (counts.get(context, NOTHING) for counts in self.counts)
+        seen = known + own if own else known
+        return seen, seen.total()
 
     def _probability(self, context: str, character: str) -> float:
         shorter = self.probability(context[1:], character) if context else 1 / 40
-        if not (seen := [counts[context] for counts in self.counts if context in counts]):
-            return shorter
-        kinds, total = SMOOTHING * max(map(len, seen)), sum(map(Counter.total, seen))
-        return (sum(one.get(character, 0) for one in seen) + kinds * shorter) / (total + kinds)
+        seen, total = self.following(context)
+        kinds = SMOOTHING * len(seen)
+        return (seen.get(character, 0) + kinds * shorter) / (total + kinds) if seen else shorter
 
     def _factor(self, context: str, character: str) -> float:
         odds = self.probability(context, character.translate(AS_DIGIT)) / (6 if character.isdigit() else 1)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mtriage.media import boxes
 from mtriage.media.boxes import Box, Floats
 from mtriage.pack.fusion import Decision, Evidence
 from mtriage.pack.pack import Pack
@@ -53,10 +54,7 @@ def suppress(
     found: list[Found], scores: Floats, ranks: Floats, same: np.ndarray, certain: float
 ) -> list[int]:
     """NMS by rank, with `same` of shape (n, n)."""
-    kept: list[int] = []
-    for index in np.argsort(-ranks, kind="stable").tolist():
-        if not same[index, kept].any():
-            kept.append(index)
+    kept = boxes.nms(same, ranks).tolist()
     # In a picture of one symbol, a doubtful other is a part of it.
     one = max((scores[at] for at in kept if found[at].evidence["alone"]), default=0)
     return [at for at in kept if scores[at] >= (certain if one >= certain else WEAKEST)]

@@ -25,6 +25,10 @@ NUMBER = re.compile(r"[0-9?]{1,2}")
 PAIR = re.compile(r"(\d\d)00 ?([\d?]{2})00|(\d\d)[ /-]?(\d\d)")
 DOUBTFUL = 0.6
 """The chance that an uncertain word is as it was read."""
+FARTHEST = 10
+"""In its own lengths, how far beyond its line a number may stand, as in the margin."""
+NO_NUMBER = 0.25
+"""The odds that a word at a grid line is no number, against those for a word elsewhere."""
 
 # The chances that a reading is right, has one wrong digit, is out by one, or says nothing.
 RIGHT, DIGIT, SLIP, NOISE = 0.92, 0.05, 0.015, 0.015
@@ -143,20 +147,27 @@ class Word(NamedTuple):
     """Its length or its height, whichever is more."""
     chances: Array
 
-    def number(self, point: int, axis: Axis) -> Number:
-        is_given = self.mark.corrected and self.chances.max() == 1
-        return Number(point, axis, odds_of(self.chances, is_given), self.mark.id, is_given)
+    def number(self, point: int, axis: Axis, trust: float = 1) -> Number:
+        is_given = self.mark.corrected and trust * self.chances.max() == 1
+        # What stands at a grid line is far likelier to be a number than other writing is.
+        chances = self.chances / (self.chances.sum() + NO_NUMBER * (1 - self.chances.sum()))
+        return Number(point, axis, odds_of(trust * chances, is_given), self.mark.id, is_given)
 
 
-def line_of(word: Word, points: Array, arms: Array) -> tuple[int, Axis] | None:
-    """The crossing whose line a word stands on or ends, and the coordinate that is fixed along that line."""
+def line_of(word: Word, points: Array, arms: Array) -> tuple[int, Axis, float] | None:
+    """The crossing whose line a word stands on or ends, the coordinate that is fixed along that line, and
+    the probability that it is that line's. The line may be broken, so a word well in line with it counts."""
     offsets, size = word.centre - points, word.size
     along, beside = np.abs(offsets), np.abs(offsets[:, ::-1])
     beyond = (along - np.where(offsets < 0, arms[..., 0], arms[..., 1])).clip(0)
-    fits = (beside < 1.1 * size) & (beyond < 2.5 * size) & (along > 1.3 * beside)
+    is_near = beyond < 2.5 * size
+    fits = np.where(is_near, beside < 1.1 * size, (beside < 0.6 * size) & (beyond < FARTHEST * size)) & (
+        along > 1.3 * beside
+    )
     costs = np.where(fits, beside + beyond / 3 + along / 50, np.inf)
     point, direction = np.unravel_index(costs.argmin(), costs.shape)
-    return (int(point), "x" if direction else "y") if fits.any() else None
+    trust = 1 if is_near[point, direction] else 0.5
+    return (int(point), "x" if direction else "y", trust) if fits.any() else None
 
 
 def levelled(mark: Detection, levelling: Matrix) -> Word:
@@ -186,14 +197,16 @@ def stacked(words: list[Word], up: Array) -> Iterator[list[Word]]:
 
 def written_numbers(words: list[Word], points: Array, arms: Array, writing: Array) -> Iterator[Number]:
     """A number belongs to its line. Two that stand together by a crossing are its easting and northing."""
-    words = [w for w in words if np.linalg.norm(points - w.centre, axis=1).min() < arms.max() + 3 * w.size]
+    words = [
+        w for w in words if np.linalg.norm(points - w.centre, axis=1).min() < arms.max() + FARTHEST * w.size
+    ]
     paired: set[str] = set()
     for pair in (*stacked(words, writing[1]), *filter(None, (halves_of(w, writing[0]) for w in words))):
         first, second = (line_of(word, points, arms) for word in pair)
         distances = np.linalg.norm(points - (pair[0].centre + pair[1].centre) / 2, axis=1)
         is_one_word = pair[0].mark is pair[1].mark
         are_consecutive = pair[1].chances.argmax() == (pair[0].chances.argmax() + 1) % 100
-        if first and second and first[1] == second[1] and first != second and are_consecutive:
+        if first and second and first[1] == second[1] and first[0] != second[0] and are_consecutive:
             yield from (pair[0].number(*first), pair[1].number(*second)) if is_one_word else ()
         elif distances.min() < 2 * pair[0].size and not are_consecutive:
             paired.update(word.mark.id for word in pair)

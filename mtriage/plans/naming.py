@@ -7,10 +7,11 @@ from typing import Any
 from rapidfuzz.distance import Levenshtein
 
 from mtriage.model.marks import DETECTION, Detection
+from mtriage.pack.catalogue import UNNAMED
 from mtriage.plans.phrases import Phrase, Word, phrases_of
 from mtriage.plans.scores import CERTAIN, LIKELY, Pair, eased, with_rivals
 from mtriage.plans.shapes import Shape, led_to
-from mtriage.plans.sheet import MEASURES, UNNAMED, Sheet, is_settled
+from mtriage.plans.sheet import MEASURES, Sheet, is_settled
 
 REACH = 4
 """In letter heights: a name that is farther from a mark can only be tied to it by a leader line."""

@@ -18,8 +18,9 @@ from mtriage.plans.lattices import FEWEST_CELLS, MOST_CELLS, Lattices, Spread, l
 
 CELL_METRES = 1000
 TOLERANCE = 0.2
-CONFIDENCE = 0.98
-"""A sheet is placed if it is this likely that no corner of its drawing is out by TOLERANCE cells."""
+"""In cells."""
+CONFIDENCES = {1: 0.9, 2: 0.98}
+"""A sheet is placed if it is this likely that no corner of its drawing is out by so many times TOLERANCE."""
 
 ORIENTATIONS = np.array(
     [np.diag(signs)[:, order] for order in ([0, 1], [1, 0]) for signs in product((1, -1), repeat=2)]
@@ -170,7 +171,7 @@ def place_with(grid: GridMarks, found: list[Detection], side: float, spread: Spr
         return unplaced("the grid points that were given in review do not lie on one grid")
     # Where a person has given the points, a loose fit is no reason to refuse. Its error is stated.
     tolerance = max(TOLERANCE, 4 * readings.best_errors.max()) if len(given) > 1 else TOLERANCE
-    if readings.agreement(tolerance) < CONFIDENCE:
+    if any(readings.agreement(times * tolerance) < least for times, least in CONFIDENCES.items()):
         return unplaced(why_not(grid, readings))
     numbers: dict[str, dict[str, int]] = {
         mark.id: dict(zip(COORDINATES, values, strict=True))

@@ -12,8 +12,6 @@ from mtriage.plans.shapes import Shape
 
 MEASURES = "area", "line", "point", "obstacle"
 """The kinds of control measure."""
-UNNAMED = "other"
-"""The label of a mark of which only the kind is known."""
 PLAIN = Usage()
 
 

@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from mtriage.model.marks import Detection
+from mtriage.pack.catalogue import UNNAMED
 from mtriage.plans.english import indefinite, listed, words
 from mtriage.plans.phrases import is_doubtful
 from mtriage.plans.scores import CERTAIN
-from mtriage.plans.sheet import UNNAMED, Sheet
+from mtriage.plans.sheet import Sheet
 
 DOUBT = "(?)"
 

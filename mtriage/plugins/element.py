@@ -163,7 +163,7 @@ class Element:
     def strokes_to_source(self, strokes: Iterable[ArrayLike]) -> list[list[polylines.Point]]:
         """Polylines on `image`, each of shape (points, 2), joined and simplified for `Detection.strokes`."""
         back, size = np.linalg.inv(self._seen().transform), (self.width, self.height)
-        return polylines.compact(polylines.transformed(stroke, back).clip(0, size) for stroke in strokes)
+        return polylines.compact(polylines.all_transformed(strokes, back, size))
 
     def strokes_to_image(self, strokes: Iterable[ArrayLike]) -> list[Floats]:
         """Polylines in the source's pixels, on `image`. Each has the shape (points, 2)."""

@@ -67,7 +67,7 @@ class Reader:
 
     def results(self, folder: Path, file: SourceFile, name: str) -> list[Result]:
         _, chain, pool = self.start()
-        return results_of_file(name, file, chain, pool, folder, Sampling())[0]
+        return results_of_file(name, file, chain, pool, Cache(folder), Sampling())[0]
 
     @contextmanager
     def uploaded(self, content: bytes) -> Iterator[Path]:

@@ -62,6 +62,7 @@ MIGRATIONS: list[Migration] = [
     ),
 ]
 STORED = "result, path, day, weak, base, number"
+IN_MEMORY = Path(":memory:")
 ROWS_AT_ONCE = 100
 CLOCK_TICK = 2
 """Seconds. On FAT and some shares, a file can change again this soon without its times changing."""
@@ -79,9 +80,9 @@ class Pictured(NamedTuple):
 
 
 class Cache:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, in_memory: bool = False) -> None:
         self.folder = folder
-        self.connection = open_database(folder / CACHE, MIGRATIONS, durable=False)
+        self.connection = open_database(IN_MEMORY if in_memory else folder / CACHE, MIGRATIONS, durable=False)
         self.published = Published(folder, self.connection)
         self.run = 0
 

@@ -12,7 +12,7 @@ from mtriage.errors import SetupError
 from mtriage.files import write_lines
 from mtriage.pack import architectures
 from mtriage.pack.catalogue import Catalogue
-from mtriage.pack.manifest import OUTPUTS, SHEET_NETWORKS, Manifest
+from mtriage.pack.manifest import OUTPUTS, SHEET_NETWORKS, STROKE_NETWORKS, Manifest
 from mtriage.pack.pack import CATALOGUE, MANIFEST, SHIPPED, Pack, read_catalogue
 from mtriage.plugins.devices import require_torch_on
 from mtriage.plugins.options import nearest
@@ -79,7 +79,7 @@ def train_networks(
         return
     samplers = [Sampler.load(recipe, catalogue, held_out) for held_out in (False, True)]
     for stage, part in stages:
-        if stage == "classifier" and not (recipe.output / "groups.onnx").exists():
+        if stage == "classifier" and not (recipe.output / "masks.onnx").exists():
             # It learns from the stroke networks' candidates, so they must be there, trained further or not.
             trainer.export(objective_for("strokes", recipe, catalogue))
         objective = objective_for(stage, recipe, catalogue)
@@ -98,7 +98,7 @@ def finish_pack(recipe: Recipe, catalogue: Catalogue, wanted: list[str], say: Ca
     old = old if old and old.catalogue.labels == catalogue.labels else None
     # The score's weights hardly depend on the symbols, so another pack's are a fair start.
     before = next((pack.manifest for pack in (old, Pack(SHIPPED)) if pack and pack.reads_strokes), Manifest())
-    networks = {name: outputs for name, outputs in OUTPUTS.items() if name in (*wanted, "groups")}
+    networks = {name: outputs for name, outputs in OUTPUTS.items() if name in (*wanted, *STROKE_NETWORKS)}
     new = Pack(recipe.output)
     new.manifest = Manifest.model_validate(before.model_dump() | {"format": 2, "networks": networks})
     for name in networks:

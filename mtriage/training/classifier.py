@@ -1,5 +1,6 @@
 """Trains the crop classifier on the reader's own candidates, each with its own ink marked."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,49 +13,33 @@ from torch.nn import functional
 
 from mtriage.media import boxes
 from mtriage.media.boxes import Floats
-from mtriage.media.segments import Flags, Segments, as_xy, lengths_of
-from mtriage.pack import views
+from mtriage.media.segments import Segments, as_xy
+from mtriage.pack import grouping, views
 from mtriage.pack.architectures import Classifier
-from mtriage.pack.candidates import find_candidates, shared_ink
+from mtriage.pack.candidates import Scale, find_candidates
 from mtriage.pack.catalogue import Catalogue
-from mtriage.pack.grouping import box_around
 from mtriage.pack.manifest import OUTPUTS, Manifest
 from mtriage.pack.pack import Pack
+from mtriage.pack.proposals import propose_compact
 from mtriage.pack.views import Pyramid
 from mtriage.synth.sheet import Mark, Sheet
 from mtriage.synth.strokes import compass
+from mtriage.training.matching import corruptions, fits_of
 from mtriage.training.objectives import Example, Objective
 from mtriage.training.sampler import Sampler
 from mtriage.training.strokes import owners_of
 
 DETECTOR_SHARE = 0.2
 """Of the sheets, those on which the detector proposes too. It costs more than the rest of a sheet."""
-MOST_FROM_A_SHEET = 9
+MOST_FROM_A_SHEET = 12
+SHUFFLED = 600
+"""Crops wait in a buffer of up to this many, so that a batch is not all from a few sheets."""
 
 
 def pack_in_training(folder: Path) -> Pack:
     pack = Pack(folder)
     pack.manifest = Manifest.model_validate({"format": 2, "networks": OUTPUTS})
     return pack
-
-
-def corruptions(truth: Flags, segments: Segments, random: Random) -> Iterator[Flags]:
-    """Some true symbols as they are, and some with a part missing or with a neighbour's ink added."""
-    middles = segments.points[:, 2]
-    for own in (row for row in truth if row.any() and random.random() < 0.45):
-        distances = np.abs(middles - random.choice(middles[own]))
-        near, choice = distances < distances[own].max() * random.uniform(0.2, 0.7), random.random()
-        corrupted = (
-            own
-            if choice < 0.4
-            else own & ~near
-            if choice < 0.65
-            else own & near
-            if choice < 0.8
-            else own | near
-        )
-        if lengths_of(segments.points[corrupted]).sum() > 10:
-            yield corrupted
 
 
 def targets(mark: Mark | None, fit: float, window: Floats, catalogue: Catalogue) -> Example:
@@ -80,35 +65,36 @@ class ClassifierExamples:
     """The pack that is being trained. Its stroke networks, and its detector if it has one yet, propose."""
 
     def __call__(self, random: Random) -> Iterator[Example]:
-        pack = pack_in_training(self.folder)
-        while True:
-            yield from self.of(*self.sampler.plan(random), pack, random)
+        pack, buffer = pack_in_training(self.folder), list[Example]()
+        for given in itertools.count():
+            while len(buffer) <= min(given, SHUFFLED):
+                buffer += self.of(*self.sampler.plan(random), pack, random)
+            yield buffer.pop(random.randrange(len(buffer)))
 
     def of(self, sheet: Sheet, segments: Segments, pack: Pack, random: Random) -> Iterator[Example]:
         detects = random.random() < DETECTOR_SHARE and (self.folder / "detector.onnx").exists()
-        found = find_candidates([segments], pack, 24, sheet.ink if detects else None, segments.pen)
-        owners = owners_of(sheet, segments, [mark.strokes or [] for mark in sheet.marks])
-        truth = owners == np.arange(len(sheet.marks))[:, None]
-        extra = list(corruptions(truth, segments, random))
-        members = np.array([*found.members, *extra], bool).reshape(-1, len(segments))
-        proposed = boxes.as_boxes(
-            [*found.boxes, *(box_around(segments, np.flatnonzero(row)) for row in extra)]
+        detected = propose_compact(sheet.ink, segments.pen, pack.network("detector"), 24) if detects else None
+        found = find_candidates(Scale(segments, grouping.predict(segments, pack)), detected, pack)[:24]
+        owners, points = (
+            owners_of(sheet, segments, [mark.strokes or [] for mark in sheet.marks]),
+            segments.points,
         )
+        truth = owners == np.arange(len(sheet.marks))[:, None]
+        extra = np.array(list(corruptions(truth, points, random)), bool).reshape(-1, len(segments))
+        members = np.concatenate([found.members, extra])
+        proposed = np.concatenate([found.boxes, segments.pen * grouping.boxes_of(extra, points)])
 
         true_boxes = boxes.as_boxes([mark.box for mark in sheet.marks])
-        shared = shared_ink(np.concatenate([members, truth]), segments)
-        common, own = shared[: len(members), len(members) :], shared.diagonal()
-        ink_overlaps = common / (own[: len(members), None] + own[len(members) :] - common + 1e-6)
+        overlaps, ink_overlaps = boxes.iou(proposed, true_boxes), grouping.ink_iou(members, truth, points)
         ink_overlaps[:, [not mark.strokes for mark in sheet.marks]] = 1
-        overlaps = boxes.iou(proposed, true_boxes)
-        fits = ((overlaps - 0.38) / 0.27).clip(0, 1) * ((ink_overlaps - 0.15) / 0.25).clip(0, 1)
+        fits = fits_of(overlaps, ink_overlaps)
         # Nothing is learnt from a symbol that the sheet's edge cuts, or that the data set has no box for.
         cut = boxes.areas(true_boxes.clip(0, len(sheet.ink))) < 0.85 * boxes.areas(true_boxes)
         unboxed = boxes.as_boxes([mark.box for mark in sheet.others if mark.kind == "unboxed"])
         unsure = (overlaps[:, cut] > 0.2).any(axis=1) | (boxes.iou(proposed, unboxed) > 0.3).any(axis=1)
         # Clutter that the stroke networks already doubt teaches little, so most of it is passed over.
         promise: Floats = np.pad(found.promise, (0, len(extra)), constant_values=1)
-        wanted = fits.any(axis=1) | (1.4 * promise > np.array([random.random() for _ in promise]))
+        wanted = fits.any(axis=1) | (0.05 + 3 * promise > np.array([random.random() for _ in promise]))
         whole = boxes.sizes(proposed).max(axis=1) < 0.95 * len(sheet.ink)
         usable = np.flatnonzero(wanted & whole & ~unsure).tolist()
         page = Pyramid(sheet.ink)

@@ -12,11 +12,13 @@ from torch.nn import functional
 from mtriage.media import boxes
 from mtriage.media.boxes import Floats
 from mtriage.media.segments import Indices, Points, Segments, as_xy, lengths_of
-from mtriage.pack import graph
+from mtriage.pack import graph, grouping
 from mtriage.pack.catalogue import Catalogue
+from mtriage.pack.pack import membership_of
 from mtriage.synth.sheet import Sheet, ink_strokes
 from mtriage.synth.strokes import compass, log_uniform
 from mtriage.training.graph_networks import WIDTH, GraphNetwork
+from mtriage.training.masks import MaskBatch, MaskDecoder
 from mtriage.training.objectives import Example, Objective
 from mtriage.training.sampler import Sampler
 
@@ -27,6 +29,8 @@ NEW_SHEETS_IN_A_BATCH = 3
 SHEET_SPACING = 1500
 """In pen widths. The sheets of a batch lie in a row, too far apart to be each other's neighbours."""
 UNKNOWN = -1
+DECODER_GRADIENT = 0.3
+"""The share of the mask decoder's gradient that reaches the stroke networks."""
 
 
 @dataclass
@@ -139,8 +143,9 @@ class StrokeObjective(Objective):
 
     def __init__(self, catalogue: Catalogue) -> None:
         super().__init__()
-        self.tasks = len(catalogue.labels)
+        self.tasks, self.membership = len(catalogue.labels), membership_of(catalogue)
         self.networks = nn.ModuleDict({n: stroke_network(n, catalogue) for n in ("strokes", "groups")})
+        self.networks["masks"] = MaskDecoder(self.tasks)
 
     def losses(
         self, outputs: list[Tensor], truth: dict[str, Tensor], neighbours: Tensor
@@ -169,6 +174,41 @@ class StrokeObjective(Objective):
             "letter": on_letter / len(letter),
         }
 
+    def mask_losses(
+        self,
+        batch: dict[str, Tensor],
+        first: list[Tensor],
+        second: list[Tensor],
+        chosen: Tensor,
+        nearest: Indices,
+    ) -> dict[str, Tensor]:
+        def array(values: Tensor) -> np.ndarray:
+            return values.detach().cpu().numpy()
+
+        both = torch.cat([first[3], torch.zeros_like(first[3]).index_copy(0, chosen, second[3])], dim=1)
+        classes = array(first[0].index_copy(0, chosen, second[0]).float().softmax(dim=1))
+        prediction = grouping.Prediction(
+            classes,
+            classes[:, : self.tasks].sum(axis=1),
+            array(first[1].float().sigmoid()),
+            array(both.float()),
+            *grouping.linked(array(chosen), nearest, array(second[2].float())),
+            array(batch["neighbours"]),
+            array(first[2].float()),
+        )
+        marks, allowed = array(batch["marks"]), array(batch["allowed"])
+        may_be_task = allowed[:, : self.tasks].any(axis=1)
+        on_task = may_be_task & (marks != UNKNOWN) & (allowed.sum(axis=1) == 1)
+        symbols, examples = np.unique(marks[on_task], return_index=True)
+        return MaskBatch(
+            array(batch["points"]),
+            prediction,
+            both.detach().lerp(both, DECODER_GRADIENT),
+            marks == symbols[:, None],
+            allowed[on_task][examples].argmax(axis=1),
+            may_be_task & ~on_task,
+        ).losses(self.networks["masks"], self.membership, Random(batch["floor"].item()))
+
     def forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         first = self.networks["strokes"](batch["nodes"], batch["edges"], batch["neighbours"])
         on_task = first[0].detach().float().softmax(dim=1)[:, : self.tasks].sum(dim=1)
@@ -185,6 +225,8 @@ class StrokeObjective(Objective):
         truth = {name: batch[name][chosen] for name in ("weights", "marks", "allowed", "letters")}
         early = self.losses(first, batch, batch["neighbours"])
         late = self.losses(second, truth, neighbours)
-        return {name: 0.8 * loss for name, loss in early.items()} | {
-            f"group {n}": 0.7 * v for n, v in late.items()
-        }
+        return (
+            {name: 0.8 * loss for name, loss in early.items()}
+            | {f"group {name}": 0.7 * loss for name, loss in late.items()}
+            | self.mask_losses(batch, first, second, chosen, nearest)
+        )

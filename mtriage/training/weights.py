@@ -11,18 +11,19 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
-from mtriage.pack import graph
+from mtriage.pack import graph, masks
 from mtriage.pack.architectures import Classifier
 from mtriage.pack.cutouts import LINE_HEIGHT, UNIT_SIDE
 from mtriage.pack.manifest import OUTPUTS, quantised_copy
 from mtriage.pack.views import CROP_SIDE
 from mtriage.training.graph_networks import GraphNetwork
+from mtriage.training.masks import MaskDecoder
 from mtriage.training.units import UnitClassifier
 from mtriage.training.words import Recogniser
 
 
 def example_inputs(model: Any) -> tuple[dict[str, torch.Tensor], dict[int, str]]:
-    """Inputs by name, and those of their axes whose size is free."""
+    """Inputs by name, and those of their axes whose size is free. One with no name is each input's own."""
     if isinstance(model, GraphNetwork):
         inputs = {
             "nodes": torch.zeros(3, model.inputs),
@@ -30,6 +31,13 @@ def example_inputs(model: Any) -> tuple[dict[str, torch.Tensor], dict[int, str]]
             "neighbours": torch.zeros(3, graph.NEIGHBOURS, dtype=torch.int64),
         }
         return inputs, {0: "segments"}
+    if isinstance(model, MaskDecoder):
+        inputs = {
+            "nodes": torch.zeros(3, model.nodes.in_features),
+            "tokens": torch.zeros(2, masks.TOKENS, dtype=torch.int64),
+            "geometry": torch.zeros(2, masks.TOKENS, masks.TOKEN_FEATURES),
+        }
+        return inputs, {0: ""}
     if isinstance(model, Recogniser):
         return {"images": torch.zeros(1, 1, LINE_HEIGHT, 64)}, {0: "batch", 3: "width"}
     if isinstance(model, UnitClassifier):
@@ -56,7 +64,7 @@ def save(model: Any, path: Path) -> None:
             stream,
             input_names=list(inputs),
             output_names=OUTPUTS[path.stem],
-            dynamic_axes=dict.fromkeys(inputs, axes),
+            dynamic_axes={name: {at: size or name for at, size in axes.items()} for name in inputs},
             do_constant_folding=False,
             opset_version=17,
             dynamo=False,
