@@ -61,7 +61,7 @@ def test_the_wheel_runs_outside_the_checkout_without_torch(tmp_path):
     installed = next(tmp_path.glob("env/lib/*/site-packages"))
     data = (path for path in (ROOT / "mtriage").rglob("*.*") if path.suffix not in (".py", ".pyc", ".ts"))
     assert [path for path in data if not (installed / path.relative_to(ROOT)).exists()] == []
-    assert project.command("compare", "results", "attack")[0] == 0
+    assert project.command("compare", "results", "path:png")[0] == 0
     assert project.command("init")[0] == 2
     (project.root / "recipe.yml").write_text("{output: pack, minutes: 1}")
     assert "pip install 'mtriage[train]'" in project.command("train", "recipe.yml")[1]
