@@ -29,6 +29,10 @@ class Figure:
     near: dict[str, str] = field(default_factory=dict)
     words: list[tuple[str, list[Path]]] = field(default_factory=list)
     """The text and strokes of each name that is written on it."""
+    spine: Path = field(default_factory=lambda: path([0]))
+    """The middle of its shaft, or else its longest line."""
+    gaps: list[complex] = field(default_factory=list)
+    """Where it breaks off around a unit."""
 
     def turned(self, degrees: float) -> "Figure":
         turn = compass(degrees + 90)
@@ -38,6 +42,8 @@ class Figure:
             letters=[[stroke * turn for stroke in letter] for letter in self.letters],
             words=[(text, [stroke * turn for stroke in strokes]) for text, strokes in self.words],
             points={name: point * turn for name, point in self.points.items()},
+            spine=self.spine * turn,
+            gaps=[gap * turn for gap in self.gaps],
             heading=None if self.heading is None else (self.heading + degrees) % 360,
         )
 
@@ -212,8 +218,8 @@ class Hand:
         words: list[tuple[str, list[Path]]] = []
         gaps: list[complex] = []
         body = [(tick, False) for tick in ticks]
-        sides = [line[0] for stroke, line in lines if stroke.beside]
-        shaft = abs(sides[0] - sides[-1]) if sides else np.inf
+        sides = [line for stroke, line in lines if stroke.beside]
+        shaft = abs(sides[0][0] - sides[-1][0]) if sides else np.inf
         if self.random and shaft < NARROWEST_SHAFT_IN_PENS * self.pen:
             return Figure([])
         tallest = min(shaft * self.pick(0.4, 0.6, 0.9), self.size)
@@ -250,13 +256,18 @@ class Hand:
             if not dashed and self.happens(RETRACED_SHARE):
                 drawn += [part + slip + self.pen * 0.5j for part in parts]
         strokes = [*drawn, *solid, *(stroke for strokes in letters for stroke in strokes)]
+        longest = max((line for _, line in lines), key=lambda line: geometry.lengths(line)[-1])
+        is_hollow = len(sides) > 1 and len(sides[0]) == len(sides[1])
+        spine = (sides[0] + sides[1]) / 2 if is_hollow else longest
         if self.random:
             sway = Warp(self.random, self.size * 1.3, self.size * self.pick(0.003, 0.016, 0.04))
             ends = np.cumsum([len(stroke) for stroke in strokes])[:-1]
             strokes = np.split(sway(np.concatenate(strokes)), ends) if strokes else []
             letters = [[sway(stroke) for stroke in strokes] for strokes in letters]
             words = [(text, [sway(stroke) for stroke in strokes]) for text, strokes in words]
-        return Figure(strokes, letters, dashed=self.dashed or all(dashed for _, dashed in body), words=words)
+            spine = sway(spine)
+        dashed = self.dashed or all(dashed for _, dashed in body)
+        return Figure(strokes, letters, dashed=dashed, words=words, spine=spine)
 
     def shake(self) -> Warp:
         """The tremor of the hand."""

@@ -1,19 +1,72 @@
 """Composes a plan: tasks at their usual sizes, with their units and objectives, among control measures."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mtriage.synth.figures import Figure, value
 from mtriage.synth.scenes import PAIRED_SHARE, Scene
 from mtriage.synth.sheet import Mark, Sheet
-from mtriage.synth.strokes import Path, Warp, arc, compass, longer_side, path, resample
+from mtriage.synth.strokes import (
+    Path,
+    Warp,
+    arc,
+    compass,
+    dashes,
+    lengths,
+    locate,
+    longer_side,
+    path,
+    pieces,
+    resample,
+)
 
 LONG_IN_PENS = 55
+WIDE_IN_PENS = 200
+"""On a sheet of this side, most tasks are drawn long."""
+INTERRUPTED_SHARE, ROUTED_SHARE = 0.25, 0.3
+"""Of long symbols, those that break off around units, and those that follow a route."""
 
 
 class Plan(Scene):
+    def is_long(self, figure: Figure) -> bool:
+        return bool(lengths(figure.spine)[-1] > LONG_IN_PENS * self.pen)
+
+    def figure(self, label: str, size: float) -> Figure:
+        figure = super().figure(label, size)
+        if self.catalogue.units and self.is_long(figure) and self.random.random() < INTERRUPTED_SHARE:
+            return self.interrupted(figure)
+        return figure
+
+    def interrupted(self, figure: Figure) -> Figure:
+        """The figure with gaps for a column of units, which were on the sheet before it."""
+        random, step = self.random, self.unit_size / lengths(figure.spine)[-1]
+        shares = random.uniform(0.2, 0.6) + np.arange(random.randint(1, 3)) * step * random.uniform(1.1, 1.7)
+        strokes, gaps = figure.strokes, []
+        for share in shares[shares < 0.88]:
+            here, along = locate(figure.spine, share)
+            gaps.append(spot := here + 1j * along * random.gauss(0, 0.25) * self.unit_size)
+            radius = random.uniform(0.6, 0.95) * self.unit_size
+            strokes = [part for line in strokes for part in pieces(line, abs(line - spot) > radius)]
+        return replace(figure, strokes=strokes, gaps=gaps, words=[])
+
+    def add_route(self, spine: Path) -> None:
+        """A road that a symbol follows, and that runs on past its ends."""
+        random, pen = self.random, self.pen
+        first, last = (
+            end + way * along * compass(random.gauss(90, 30)) * random.uniform(0, 70) * pen
+            for way, (end, along) in ((-1, locate(spine, 0)), (1, locate(spine, 1)))
+        )
+        winding = Warp(random, random.uniform(40, 120) * pen, random.uniform(0, 2.5) * pen)
+        route = winding(resample(path([first, *spine, last])))
+        route += compass(random.uniform(0, 360)) * abs(random.gauss(0, 6)) * pen
+        is_dashed, period = random.random() < 0.2, random.uniform(4, 12) * pen
+        self.add("line", "route", dashes(route, period, 0.55, 0) if is_dashed else [route])
+
     def surround(self, mark: Mark, figure: Figure, centre: complex, crowding: float) -> None:
+        if column := [unit.id for gap in figure.gaps if (unit := self.add_unit(centre + gap))]:
+            mark.attributes["units"] = column
         super().surround(mark, figure, centre, crowding)
         random, size = self.random, longer_side(figure.strokes)
 
@@ -23,6 +76,8 @@ class Plan(Scene):
         def aside(least: float, most: float) -> complex:
             return compass(random.uniform(0, 360)) * self.pen * random.uniform(least, most)
 
+        if self.is_long(figure) and random.random() < ROUTED_SHARE * crowding**0.3:
+            self.add_route(figure.spine + centre)
         for _ in range(2 if size > LONG_IN_PENS * self.pen else 1):
             if random.random() < 0.55 * crowding:
                 self.add_phase_line(on_it(), random.uniform(40, 150) * self.pen)
@@ -88,7 +143,7 @@ class Plan(Scene):
     def compose(self, labels: Sequence[str], crowding: float, clutter: int) -> Sheet:
         """Draw these tasks, the longest first, as far as there is room. `crowding` runs from 0 to 1."""
         random, largest = self.random, 0.9 * max(self.canvas.shape)
-        usual = random.random()
+        usual = random.uniform(0.6 if crowding and largest > WIDE_IN_PENS * self.pen else 0, 1)
         sizes = [
             min(
                 self.pen * value(self.catalogue.symbols[label].size, random.choice([usual, random.random()])),

@@ -116,7 +116,7 @@ class Sampler:
         """A part of a plan at the stroke reader's scale, and its segments. It is real, generated, or both."""
         while True:
             pen, kind = log_uniform(random, 3, 4.3), random.random()
-            side = round(pen * random.choice([100, 130, 130, 170, 170, 230, 350]))
+            side = round(pen * random.choice([100, 130, 130, 170, 170, 230, 260, 350]))
             crowding, count, clutter = random.uniform(0.15, 1), random.randint(2, 5), random.randint(1, 4)
             ground = Sheet(np.zeros((side, side), np.uint8))
             if self.overlays and kind < REAL_SHARE:
