@@ -10,6 +10,7 @@ from conftest import wait_for
 from PIL import Image
 
 from mtriage.engine.run import Run, Settings
+from mtriage.store.originals import Originals
 
 SHADE = "return Findings(data={'shade': element.image[-1, -1]})"
 
@@ -227,6 +228,27 @@ def test_a_dry_run_lists_and_writes_nothing(project):
     project.picture("a.png")
     status, output = project.command("run", "config.yml", "--dry-run")
     assert (status, output.splitlines()[0], project.out.exists()) == (0, "a.png", False)
+
+
+@pytest.mark.parametrize("change", ["renamed", "rewritten"])
+def test_a_watched_file_that_moves_on_just_as_it_is_taken_does_not_fail(project, monkeypatch, change):
+    project.configure([project.plugin("shade", SHADE)], "inbox", {"settle": 0})
+    put(project, "new", scan("PNG", 10))
+    copy = Originals.copy
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        path = project.source / "new"
+        path.rename(project.source / "a.png") if change == "renamed" else path.write_bytes(scan("PNG", 20))
+        return copy(*arguments)
+
+    monkeypatch.setattr(Originals, "copy", overtaken)
+    workflow = project.workflow()
+    workflow.selector.watching = True
+    with Run(workflow, Settings(debug=True)).opened() as run:
+        assert not run.once(lambda tally: None).counts["failed"]
+        run.once(lambda tally: None)
+    assert shades(project) == ({"a.png": 10} if change == "renamed" else {"new": 20})
 
 
 def notes(project, *settings):

@@ -50,6 +50,16 @@ def identify(path: Path, cache: Cache) -> tuple[str, os.stat_result]:
     return cache.digest(path, status), status
 
 
+def has_moved_on(file: SourceFile, seen: str) -> bool:
+    """Whether a file has been renamed or written to since it was `seen`, which starts with its stamp."""
+    try:
+        return not seen.startswith(stamp_of(file.path.stat()))
+    except FileNotFoundError:
+        return not file.path.is_symlink()
+    except OSError:
+        return False
+
+
 def job_for(name: str, file: SourceFile, route: tuple[int, ...], sampling: Sampling, cache: Cache) -> Job:
     job = Job(
         name, Place(name, readable(file.source), file.path, sampling, provenance=file.provenance), route
@@ -187,6 +197,8 @@ class Intake:
             except (InputError, OSError) as error:
                 if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
                     raise
+                if self.selector.watching and not file.problem and has_moved_on(file, present[file.source]):
+                    continue  # The next pass finds it as it is then.
                 file.problem = error.strerror if isinstance(error, OSError) else str(error)
                 yield self.job(f"{id_of(file.source)}~0", file)
                 continue
