@@ -6,6 +6,7 @@ A drawn sheet that was held is dropped only if another frame that is kept shows 
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -32,6 +33,8 @@ MOST_STRETCH = 1.35
 """A tilted sheet looks shorter one way. Past this ratio it is another drawing."""
 BLURS = 0.7, 1, 1.4, 2, 2.8, 4, 5.6
 REMEMBERED = 100
+UNCHANGED = 8
+"""In grey levels. A frame in which no pixel differs by more from the last one examined shows nothing new."""
 
 Frame = TypeVar("Frame")
 
@@ -73,8 +76,8 @@ class Glimpse:
         """Fine detail against coarse. It depends on the pen too, so compare only views of one sheet."""
         darkness = self.darkness.astype(np.float32)
         fine, middle = (cv2.GaussianBlur(darkness, (side, side), s) for side, s in ((5, 0.7), (9, 1.5)))
-        # Two box filters make nearly a Gaussian of 4 pixels, in a third of the time.
-        coarse = cv2.blur(cv2.blur(middle, (9, 9)), (9, 9))
+        # A blur of 4 pixels loses nothing by being worked out at half size.
+        coarse = ink.stretch(cv2.GaussianBlur(ink.resize(middle, 0.5), (9, 9), 1.75), middle)
         near = cv2.dilate(self.lines[0], np.ones((5, 5), np.uint8))
         return float(
             cv2.norm(fine, middle, cv2.NORM_L2, near) / (cv2.norm(middle, coarse, cv2.NORM_L2, near) + 1e-6)
@@ -179,6 +182,7 @@ def holds(frames: Iterable[tuple[float, Pixels]]) -> Iterator[Hold]:
     best: Glimpse | None = None
     last: Glimpse | None = None
     began = step = accounted = 0.0
+    examined = np.zeros(0, np.uint8)
 
     def ending(best: Glimpse, last: Glimpse, end: float) -> Iterator[Hold]:
         nonlocal accounted
@@ -194,9 +198,13 @@ def holds(frames: Iterable[tuple[float, Pixels]]) -> Iterator[Hold]:
         accounted = end
 
     for seconds, frame in frames:
-        glimpse = Glimpse.of(seconds, frame)
+        step = seconds - last.seconds if last else 0
+        if last and cv2.norm(frame, examined, cv2.NORM_INF) <= UNCHANGED:
+            last = copy(last)
+            last.seconds = seconds
+            continue
+        glimpse, examined = Glimpse.of(seconds, frame), frame
         if best and last:
-            step = seconds - last.seconds
             # Either view will do, so that one noisy frame does not cut a hold in two.
             is_steady = best.is_shifted(glimpse, 0, 0) or (
                 any(view.stays_put_until(glimpse) for view in dict.fromkeys((last, best)))
