@@ -34,7 +34,7 @@ class Effort:
 
 
 EFFORTS = {"normal": Effort(40, 3, True), "fast": Effort(20, 1, False)}
-LEAST_PROMISE = 0.1
+LEAST_PROMISE = 0.17
 VARIANT = 0.4
 """The IoU of their ink from which two candidates are variants of each other."""
 USUAL_SEGMENTS = 1500
@@ -76,9 +76,10 @@ def candidates_of(graph: PageGraph, pack: Pack, effort: Effort) -> Candidates | 
     if not graph.usual:
         return None
     most = round(effort.candidates * max(1, len(graph.usual.segments) / USUAL_SEGMENTS))
-    detected = (
-        propose_compact(graph.ink, graph.pen, pack.network("detector"), most) if effort.detector else None
-    )
+    detected = None
+    if effort.detector:
+        spots = graph.usual.likely_spots
+        detected = propose_compact(graph.ink, graph.pen, spots, pack.network("detector"), most)
     found = find_candidates(graph.usual, detected, pack)
     alike, kept = ink_iou(found.members, found.members, found.segments.points) > VARIANT, list[int]()
     for at, promise in enumerate(found.promise):

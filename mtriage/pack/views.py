@@ -1,6 +1,7 @@
 """What the networks see. Training and inference both cut their inputs here."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import cv2
 import numpy as np
@@ -57,7 +58,10 @@ def draw_strokes(strokes: Strokes, window: Floats, width: int, height: int, thic
     `thickness` is in the page's pixels.
     """
     scale = 2 * np.array((width, height)) / boxes.sizes(window)
-    lines = [((stroke - window[:2]) * scale * 16 - 8).astype(np.int32) for stroke in strokes]
+    ends = list(accumulate(map(len, strokes), initial=0))
+    points = (np.concatenate([np.zeros((0, 2), np.float32), *strokes]) - window[:2]) * scale * 16 - 8
+    points = points.astype(np.int32)
+    lines = [points[start:end] for start, end in pairwise(ends)]
     canvas = np.zeros((2 * height, 2 * width), np.uint8)
     cv2.polylines(canvas, lines, False, (255,), max(2, round(thickness * scale.mean())), cv2.LINE_8, 4)
     return cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA) * np.float32(1 / 255)

@@ -73,8 +73,12 @@ class ClassifierExamples:
 
     def of(self, sheet: Sheet, segments: Segments, pack: Pack, random: Random) -> Iterator[Example]:
         detects = random.random() < DETECTOR_SHARE and (self.folder / "detector.onnx").exists()
-        detected = propose_compact(sheet.ink, segments.pen, pack.network("detector"), 24) if detects else None
-        found = find_candidates(Scale(segments, grouping.predict(segments, pack)), detected, pack)[:24]
+        scale, detected = Scale(segments, grouping.predict(segments, pack)), None
+        if detects:
+            detected = propose_compact(
+                sheet.ink, segments.pen, scale.likely_spots, pack.network("detector"), 24
+            )
+        found = find_candidates(scale, detected, pack)[:24]
         owners, points = (
             owners_of(sheet, segments, [mark.strokes or [] for mark in sheet.marks]),
             segments.points,
