@@ -277,10 +277,11 @@ def test_likelihoods_are_those_of_ctc():
 def test_the_vocabulary_settles_doubt_and_overrules_no_clear_letter():
     def decoded(*columns):
         odds = np.array([[column.get(one, 0) for one in CHARACTERS] for column in columns])
-        return Spelling(["GOLD"]).decode(Reading(odds, CHARACTERS, 0, Axes()))[0]
+        return Spelling(["GOLD", "%"]).decode(Reading(odds, CHARACTERS, 0, Axes()))[0]
 
     assert decoded({"G": 1}, {"0": 0.6, "O": 0.4}, {"L": 1}, {"D": 1}) == "GOLD"
     assert decoded({"B": 0.99, "G": 0.01}, {"O": 1}, {"L": 1}, {"D": 1}) == "BOLD"
+    assert decoded({"G": 1}, {"O": 1}, {"L": 1}, {"D": 1}, {"0": 0.7, "": 0.3}) == "GOLD0"
 
 
 def test_a_pack_without_the_networks_says_so_and_gives_no_marks(project, plan):

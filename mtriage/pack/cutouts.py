@@ -39,6 +39,8 @@ class Axes:
         return np.asarray(points.real * self.right + points.imag * self.down)
 
     def from_page(self, points: Places) -> Places:
+        if self.right == 1 and self.down == 1j:
+            return points
         area = (self.right.conjugate() * self.down).imag
         across, down = (points.conj() * self.down).imag, (points * self.right.conjugate()).imag
         return np.asarray((across + 1j * down) / area)

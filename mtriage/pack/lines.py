@@ -19,6 +19,8 @@ MOST_BLOCKS = 600
 """A crowded overlay has 150. Of a page with more than this, only the largest are read."""
 VOTERS, AS_SCANNED = 10, 2.5
 """How many blocks say which way up a sheet is, and the log odds that it needs no turning."""
+PLAINLY_UPRIGHT = 4
+"""If so many of them read well as they lie, no other way is tried."""
 JOINING = 0.8
 """Parts of a word read more surely than the whole, so the whole need only read this well against them."""
 ACCENT = 0.95
@@ -50,8 +52,14 @@ class Line:
         along = cmath.rect(1, np.radians(angle + 90 * (sides[1] > sides[0])))
         return along, (max(sides) + self.page.pen) / (min(sides) + self.page.pen)
 
+    def read(self, axes: Axes) -> Reading:
+        """The page keeps each reading, since the search for lines comes upon the same ink many times."""
+        if (key := (np.sort(self.members).tobytes(), axes)) not in self.page.readings:
+            self.page.readings[key] = recognise(self.cutout, axes, self.page.pack)
+        return self.page.readings[key]
+
     def read_along(self, along: complex) -> Reading:
-        return recognise(self.cutout, self.sheet.turned(along / self.sheet.right), self.page.pack)
+        return self.read(self.sheet.turned(along / self.sheet.right))
 
     @cached_property
     def level_reading(self) -> Reading:
@@ -102,14 +110,16 @@ def find_way_up(page: Page, groups: list[Indices]) -> Axes | None:
     """
     lines = (row for group in groups for row in plain_rows(Line(page, group, Axes())))
     blocks = list(islice((line for line in lines if line.long_axis[1] > 1.25), VOTERS))
-    if len(blocks) > 3 and all(block.level_reading.upright > 2.5 for block in blocks[-4:]):
+    level = (block.level_reading for block in blocks)
+    plain = (reading for reading in level if reading.upright > 2.5 and len(reading.text) > 2)
+    if len(list(islice(plain, PLAINLY_UPRIGHT))) == PLAINLY_UPRIGHT:
         return Axes()
     votes = [
         (along, hand, np.clip(reading.upright, 0, 4) * min(len(reading.text), 6) / 4)
         for block in blocks
         for along in (block.long_axis[0], -block.long_axis[0])
         for hand in (1, -1)
-        for reading in [recognise(block.cutout, Axes(along, hand * 1j * along), page.pack)]
+        for reading in [block.read(Axes(along, hand * 1j * along))]
     ]
 
     def agreeing(right: complex, hand: int) -> list[tuple[complex, float]]:

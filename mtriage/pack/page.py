@@ -12,9 +12,10 @@ from mtriage.media.segments import Flags, Indices, Points, as_xy, lengths_of
 from mtriage.pack import grouping
 from mtriage.pack.catalogue import KINDS, Kind
 from mtriage.pack.clustering import average_linkage, components
-from mtriage.pack.cutouts import Places, shrunk
+from mtriage.pack.cutouts import Axes, Places, shrunk
 from mtriage.pack.pack import Pack
 from mtriage.pack.page_graph import graph_of
+from mtriage.pack.recognition import Reading
 
 SPECK = 2.5
 """In pen widths. Ink that is no longer is read only as a part of a line."""
@@ -70,6 +71,7 @@ class Page:
     pairs: Indices
     links: Floats
     free: Flags
+    readings: dict[tuple[bytes, Axes], Reading] = field(default_factory=dict)
 
     @classmethod
     def of(cls, coverage: Pixels, pack: Pack) -> "Page | None":

@@ -21,7 +21,12 @@ BEAM, FAINTEST, LEAST_SHARE = 10, 0.0005, 0.001
 BEYOND_DOUBT = 0.98
 UNSEEN_SPACE = 0.06
 """Writers often leave no gap between words."""
+ATTACHED = 0.25
+"""The probability that a number follows a name with no space."""
+DIGITS = 6
 AS_DIGIT = str.maketrans("0123456789", DIGIT * 10)
+
+NUMBERED = re.compile(r"(?<=[^\W\d]{3})(?=\d)")
 
 NOTHING: Counter[str] = Counter()
 Counts = dict[str, Counter[str]]
@@ -40,7 +45,8 @@ def count(words: tuple[str, ...]) -> Counts:
 
 @lru_cache(maxsize=4096)
 def context_of(text: str) -> str:
-    return f" {text.rpartition(' ')[2]}"[1 - ORDER :].translate(AS_DIGIT)
+    """The last characters of the last word. A name's number counts as a word of its own."""
+    return f" {NUMBERED.sub(' ', text).rpartition(' ')[2]}"[1 - ORDER :].translate(AS_DIGIT)
 
 
 class Spelling:
@@ -63,7 +69,10 @@ class Spelling:
         return (seen.get(character, 0) + kinds * shorter) / (total + kinds) if seen else shorter
 
     def _factor(self, context: str, character: str) -> float:
-        odds = self.probability(context, character.translate(AS_DIGIT)) / (6 if character.isdigit() else 1)
+        odds = self.probability(context, character.translate(AS_DIGIT))
+        if character.isdigit():
+            follows_a_name = len(context) > 3 and context[-3:].isalpha()
+            odds = max(odds, follows_a_name * ATTACHED * self.probability(context, " ")) / DIGITS
         return math.pow(odds, WEIGHT) * (math.exp(BONUS) if character != " " else 1)
 
     def decode(self, reading: Reading) -> tuple[str, float]:
