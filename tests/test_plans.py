@@ -169,11 +169,18 @@ def test_doubt_stays_visible():
     assert briefed(changed("u1", uncertain=True))[2].endswith(
         "pointing right. It probably belongs to 2 Platoon, C Company (infantry)."
     )
+    assert "(infantry, size in doubt) advances" in briefed(changed("u1", evidence={"echelon": 0.6}))[2]
     assert "towards OBJ GOLD(?)" in briefed(changed("w3", evidence={"confidence": 0.5}))[2]
     assert briefed([*PLAN, word("w9", "2", 170, 320, of="u1", uncertain=True)])[2].startswith("2(?) Platoon")
     assert "No task was found for 1 Platoon, C Company (infantry). There may be 1 more unit." in briefed(
         changed("u4", uncertain=True)
     )
+
+
+def test_a_name_in_a_tight_box_is_not_stated_to_be_an_area():
+    tag, name = mark("a1", "area", "other", frame(500, 500, 130, 55)), word("w1", "AUDI", 500, 500)
+    assert "Named area: AUDI(?)." in briefed([tag, name])
+    assert "Named area: AUDI." in briefed([ring("a1", 500, 500, 90), name])
 
 
 def test_an_enemys_course_of_action_is_not_called_our_own():
@@ -210,6 +217,8 @@ def test_a_pack_without_a_briefing_is_still_worded(tmp_path):
         ("OBJGOLD", ("OBJ", "GOLD")),
         ("FCL1", ("FCL", "1")),
         ("RL URMAS H+2", ("RL", "URMAS")),
+        ("PLVADIM", ("PL", "VADIM")),
+        ("PLATINUM", (None, "PLATINUM")),
         ("LD", ("LD", None)),
         ("OPEL", (None, "OPEL")),
         ("EA1003", (None, "EA1003")),

@@ -126,6 +126,7 @@ def find_units(page: Page, sheet: Axes) -> list[Unit]:
         )
         uncertain = bool(scores[at] < CERTAIN or not sure)
         mark = SheetMark("unit", label, float(scores[at]), page.points[own], attributes, uncertain, outline)
+        mark.evidence["echelon"] = round(float(softmax(said["echelons"][at]).max()), 2)
         shape = units.frames.get(str(attributes["side"]))
         found.append(Unit(mark, frames[at], bool(shape and shape.inner < 1)))
     return found

@@ -15,6 +15,7 @@ from mtriage.plans.sheet import MEASURES, Sheet, is_settled
 
 REACH = 4
 """In letter heights: a name that is farther from a mark can only be tied to it by a leader line."""
+TAG_HEIGHT = 2.5
 
 
 def is_flanked(word: Word, arrow: Shape) -> bool:
@@ -22,6 +23,12 @@ def is_flanked(word: Word, arrow: Shape) -> bool:
     level = (arrow.ink - word.centre) / word.along
     across = level.imag[(abs(level.real) < word.length / 2) & (abs(level.imag) < 3 * word.height)]
     return bool((across > 0).any() and (across < 0).any())
+
+
+def is_boxed_in(word: Word, area: Shape) -> bool:
+    """Whether the outline hugs the word. Such a box is more often the tag of a road than an area."""
+    across = (area.ink / word.along).imag
+    return bool(area.depth(word.centre) > 0 and across.max() - across.min() < TAG_HEIGHT * word.height)
 
 
 def name_pair(phrase: Phrase, place: Shape, leads: list[complex], sheet: Sheet) -> Pair | None:
@@ -92,6 +99,9 @@ def naming_of(mark: Detection, claims: list[tuple[float, Phrase]], sheet: Sheet)
         is_confirmed = sum(phrase.name == best.name for phrase in phrases) > 1
         is_doubtful = (best.is_doubtful and not is_confirmed) or len(phrases) < len(claims)
         is_doubtful |= not prefix and mark.kind != "area" and len(best.name or "") < 3
+        is_doubtful |= (
+            not prefix and mark.kind == "area" and is_boxed_in(best.words[0], sheet.shapes[mark.id])
+        )
         score = min(probability, CERTAIN - 0.1) if is_doubtful else probability
         changes |= {"name": best.name, "name_score": round(score, 2)}
     label = sheet.briefing.prefixes.get(prefix or "")

@@ -13,6 +13,7 @@ from mtriage.plans.sheet import Sheet, is_settled
 
 SUFFIX = re.compile(r"\d(\W\d)?|[NESW]")
 """What tells apart the parts of one named thing."""
+VOWELS = set("AEIOUYÕÄÖÜ")
 ILLEGIBLE = 0.2
 TRIMMED = " .:-\"'„“”()"
 
@@ -87,7 +88,7 @@ def parted(text: str, briefing: Briefing) -> tuple[str | None, str | None]:
     text = (briefing.asides.sub("", text) if briefing.asides else text).strip(TRIMMED)
     for prefix in sorted(briefing.prefixes, key=len, reverse=True):
         rest = text.removeprefix(prefix)
-        begins_no_word = len(prefix) > 2 and not set(prefix[-2:]) & set("AEIOU")
+        begins_no_word = not VOWELS & set(prefix[-2:] if len(prefix) > 2 else text[:3])
         joined = len(rest) < 3 if rest.isdigit() else begins_no_word and len(rest) > 2
         if rest != text and (not rest or rest[0] in TRIMMED or joined):
             return prefix, rest.strip(TRIMMED) or None

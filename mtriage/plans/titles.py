@@ -46,6 +46,7 @@ class Formation(NamedTuple):
         above = sheet.briefing.parents.get(echelon)
         details = [
             words(unit.label) if unit.label not in (UNNAMED, unit.kind) else None,
+            echelon and not unit.corrected and unit.evidence.get("echelon", 1) < CERTAIN and "size in doubt",
             unit.get("strength"),
             unit.get("stacked") and "more than one",
             unit.dashed and ("suspected" if unit.get("side") == "enemy" else "planned position"),
@@ -71,6 +72,8 @@ class Formation(NamedTuple):
 
     def undesignated(self, count: int) -> str:
         noun = f"{self.side} {self.echelon or 'unit'}".strip()
+        if noun == "unit" and self.parent:
+            noun = "part"
         plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
         return self.finished(indefinite(noun) if count == 1 else f"{count} {plural}", " of ")
 
