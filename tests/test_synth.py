@@ -16,10 +16,11 @@ from mtriage.pack.pack import Pack, read_catalogue
 from mtriage.synth import lettering
 from mtriage.synth.annotations import Annotations, read_annotations
 from mtriage.synth.dataset import draw_page
+from mtriage.synth.plans import Plan
 from mtriage.synth.real import Overlay
 from mtriage.synth.scenes import Scene
 from mtriage.synth.sheet import Sheet, ink_strokes
-from mtriage.synth.strokes import compass
+from mtriage.synth.strokes import compass, resample
 from mtriage.synth.textbook import textbook_path
 from mtriage.synth.tracing import Tracing
 
@@ -150,6 +151,18 @@ def test_units_are_drawn_beside_tasks_and_each_other(seed):
     frames = boxes.as_boxes([mark.box for mark in sheet.others if mark.kind == "unit"])
     assert len(frames) > 2
     assert (boxes.iou(frames, frames) - np.eye(len(frames))).max() < 0.25
+
+
+def test_a_long_arrow_breaks_off_around_the_units_that_stand_on_it():
+    gaps = 0
+    for seed in range(12):
+        plan = Plan(CATALOGUE, Random(seed), Sheet(np.zeros((900, 900), np.uint8)), 4)
+        figure = plan.figure("attack", 700)
+        for gap in figure.gaps:
+            assert np.abs(np.concatenate(figure.strokes) - gap).min() > 0.55 * plan.unit_size
+            assert np.abs(resample(figure.spine) - gap).min() < plan.unit_size
+        gaps += len(figure.gaps)
+    assert gaps
 
 
 def test_touching_letters_are_cut_apart_where_they_are_thinnest():

@@ -54,10 +54,10 @@ def draw_unit(units: Units, random: Random, width: float, pen: float) -> Unit:
         ]
     strokes = strokes + sketch(units.types[label], width * frame.inner, height * frame.inner)
     if random.random() < 0.85:
-        fields["echelon"], tall = choose(units.echelons), max(height * random.uniform(0.2, 0.35), 2.5 * pen)
+        fields["echelon"], tall = choose(units.echelons), max(height * random.uniform(0.15, 0.45), 2.5 * pen)
         above = -1j * (height + tall + pen * random.uniform(-1, 3)) / 2 + width * random.gauss(0, 0.04)
         strokes += sketch(
-            units.echelons[fields["echelon"]], max(width * random.uniform(0.55, 1), 9 * pen), tall, above
+            units.echelons[fields["echelon"]], max(width * random.uniform(0.35, 1), 8 * pen), tall, above
         )
     words = []
     for name, way in (("designation", -1), ("parent", 1)):

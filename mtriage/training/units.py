@@ -23,10 +23,10 @@ from mtriage.training.layers import Residual, convolution
 from mtriage.training.objectives import Example, Objective
 from mtriage.training.recipe import Recipe
 
-BATCH, NEW_UNITS_IN_A_BATCH, REPLAY_UNITS = 48, 4, 5000
+BATCH, NEW_UNITS_IN_A_BATCH, REPLAY_UNITS = 48, 8, 5000
 CANVAS, WIDTH = 176, 54
 """In pixels, the side of a generated picture and the width of the frame in its middle."""
-REAL_SHARE, CLUTTER_SHARE, MISSED_SHARE, TURNED_SHARE = 0.3, 0.16, 0.06, 0.08
+REAL_SHARE, CLUTTER_SHARE, MISSED_SHARE, TURNED_SHARE = 0.2, 0.16, 0.06, 0.08
 IGNORED = -100
 
 
@@ -122,7 +122,7 @@ class UnitExamples:
         return np.zeros((CANVAS, CANVAS), np.uint8)
 
     def drawn(self, random: Random) -> Specimen:
-        pen, centre = WIDTH / log_uniform(random, 8.5, 38), CANVAS * (0.5 + 0.5j)
+        pen, centre = WIDTH / log_uniform(random, 8.5, 45), CANVAS * (0.5 + 0.5j)
         picture, unit = self.background(random, pen), draw_unit(self.units, random, WIDTH, pen)
         strokes = [*unit.figure.strokes, *(line for _, lines in unit.figure.words for line in lines)]
         ink_strokes(picture, [line + centre for line in strokes], pen)
@@ -130,6 +130,10 @@ class UnitExamples:
         others = path([centre + way * step for way in (1, -1) if random.random() < 0.15])
         for other in others:
             ink_strokes(picture, [line + other for line in unit.figure.strokes], pen)
+        for _ in range(random.choice([0, 0, 0, 0, 1, 2])):  # The rules of a table, or lines that pass by.
+            along = compass(random.choice([0, 90, random.uniform(0, 180)]))
+            through = centre + 1j * along * WIDTH * random.choice([1, -1]) * random.uniform(0.4, 0.9)
+            ink_strokes(picture, [through + along * path([-CANVAS, CANVAS])], pen)
         if random.random() < 0.12:  # A pen that is running dry.
             noise = np.frombuffer(random.randbytes(40 * 40), np.uint8).reshape(40, 40)
             picture[cv2.resize(noise, picture.shape) < random.uniform(50, 105)] = 0

@@ -640,7 +640,7 @@ units:
     supply: "06 86"
     other: "00|00|42 66 26 42,45|22 44 62|~28 44 68"
   echelons:
-    team: "~42 54 46 34 42,27 61"
+    team: "~42 54 46 34 42,27 61|~42 54 46 34 42,38 50|44,38 50|~43 54 45 34 43,38 50"
     squad: "44"
     section: "34,54"
     platoon: "24,44,64"
@@ -648,7 +648,8 @@ units:
     battalion: "31 38,51 58"
     regiment: "21 28,41 48,61 68"
     brigade: "31 58,51 38"
-  weights: {infantry: 9, mechanised_infantry: 7, anti_tank: 2.5, squad: 5, section: 2, platoon: 12, company: 5}
+  weights: {infantry: 9, mechanised_infantry: 7, anti_tank: 2.5, team: 2.5, squad: 6, section: 3, platoon: 12,
+            company: 5}
   lettered: [company]
   tables: [TASKORG, TASK ORGANISATION, SIHTSTRUKTUUR, ORBAT]
 
