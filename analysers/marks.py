@@ -19,7 +19,7 @@ from mtriage import (
 )
 from mtriage.media import ink
 from mtriage.media.segments import as_xy
-from mtriage.pack.catalogue import STRENGTHS, UNNAMED
+from mtriage.pack.catalogue import BOUNDARY, STRENGTHS, UNNAMED
 from mtriage.pack.cutouts import corners
 from mtriage.pack.pack import Pack
 from mtriage.pack.page import SheetMark
@@ -58,15 +58,17 @@ class Marks(Analyser):
         if not self.pack.reads_sheets or not (units := self.pack.catalogue.units):
             return LabelSet()
         flag, number, point = Attribute(type="flag"), Attribute(type="number"), Attribute(type="point")
+        echelon = Attribute(type="choice", choices=list(units.echelons))
         labels = {
             "unit": [*units.types, UNNAMED],
             "text": ["text", "heading", "scale"],
+            "line": [BOUNDARY, UNNAMED],
             "grid": ["cross", "square"],
         }
         attributes = {
             "unit": {
                 "side": Attribute(type="choice", choices=list(dict.fromkeys([*SIDES, *units.frames]))),
-                "echelon": Attribute(type="choice", choices=list(units.echelons)),
+                "echelon": echelon,
                 "designation": Attribute(),
                 "parent": Attribute(),
                 "strength": Attribute(type="choice", choices=sorted(set(STRENGTHS.values()), reverse=True)),
@@ -74,6 +76,7 @@ class Marks(Analyser):
                 "table": flag,
             },
             "text": {"text": Attribute(), "scale": number, "of": Attribute(type="link")},
+            "line": {"echelon": echelon},
             "point": {"point": point},
             "grid": {"point": point, "easting": number, "northing": number},
         }

@@ -93,6 +93,19 @@ def score_grids(true: list[Mark], found: list[Mark], tally: Tally) -> None:
                 )
 
 
+def score_boundaries(true: list[Mark], found: list[Mark], tally: Tally) -> None:
+    """One line may be several in the labels, so they match where one's box holds most of the other's."""
+    true, found = ([line for line in lines if line.get("echelon")] for lines in (true, found))
+    extents = (np.concatenate(line["strokes"]) for line in true)
+    ours = boxes.as_boxes([(*points.min(axis=0), *points.max(axis=0)) for points in extents])
+    theirs = boxes.as_boxes([line["box"] for line in found])
+    shared = boxes.intersections(ours, theirs) / np.minimum.outer(boxes.areas(ours), boxes.areas(theirs))
+    echelons = (np.array([line["echelon"] for line in lines], str) for lines in (true, found))
+    same = (shared > 0.5) & np.equal.outer(*echelons)
+    tally["boundaries with their echelon: recall"] += same.any(axis=1).tolist()
+    tally["boundaries with their echelon: precision"] += same.any(axis=0).tolist()
+
+
 def lies_on(word: Mark, found: Mark) -> bool:
     (left, top, right, bottom), (x, y) = found["box"], np.mean(word["axis"], axis=0)
     return bool(left - 3 <= x <= right + 3 and top - 3 <= y <= bottom + 3)
@@ -125,6 +138,7 @@ def score_sheet(sheet: Mark, found: list[Mark], familiar: set[str], tally: Tally
     score_units(of_kind(sheet["marks"], "unit"), of_kind(found, "unit"), tally)
     score_words(sheet, of_kind(found, "text"), familiar, tally)
     score_grids(of_kind(sheet["marks"], "grid"), of_kind(found, "grid"), tally)
+    score_boundaries(of_kind(sheet["marks"], "line"), of_kind(found, "line"), tally)
     scales = [word["scale"] for word in of_kind(found, "text") if word["scale"]]
     score_field("scale", sheet["sheet"].get("scale"), next(iter(scales), None), tally)
 

@@ -159,6 +159,29 @@ def test_made_up_words_are_read_at_an_angle_and_few_wrong_ones_are_certain():
     assert misread <= 8
 
 
+@pytest.mark.parametrize(
+    ("glyphs", "echelon"),
+    [
+        ([[-16j, 16j]], "company"),
+        ([[-9 - 16j, -9 + 16j], [9 - 16j, 9 + 16j]], "battalion"),
+        ([arc(x, x + 2, 360) for x in (-18, 0, 18)], "platoon"),
+        ([], None),
+    ],
+)
+def test_an_echelon_mark_in_a_gap_makes_a_line_a_boundary(project, glyphs, echelon):
+    lines = [[-600 - 90j, -300 + 20j, -38], [38, 300 - 20j, 600 + 60j], *glyphs]
+    Image.fromarray(255 - drawn([path(line) * (0.8 + 0.6j) + 800 + 600j for line in lines])).save(
+        project.source / "line.png"
+    )
+    project.configure(["threshold", "yolo", "marks", "link", "plan-summary"])
+    project.run()
+    marks = project.results()["line.png"]["marks"]
+    boundaries = [mark["echelon"] for mark in marks if mark["label"] == "boundary"]
+    assert (boundaries, [mark for mark in marks if mark["kind"] == "text"]) == ([echelon] * bool(echelon), [])
+    summary = (project.out / "summary.md").read_text(encoding="utf-8")
+    assert (f"Boundary: {echelon} level (in the centre)." in summary) == bool(echelon)
+
+
 def test_the_ink_of_a_task_is_no_other_mark(plan):
     ring = as_xy(arc(1100 + 550j, 1290 + 550j, 360))
     marks = read_sheet(plan, PACK, [ring])

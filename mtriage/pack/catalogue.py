@@ -15,6 +15,8 @@ TWIN = "'"
 Kind = Literal["unit", "text", "line", "area", "point", "obstacle", "grid"]
 UNNAMED = "other"
 """The label of a mark of which only the kind is known."""
+BOUNDARY = "boundary"
+"""The label of a line with an echelon mark in it."""
 STRENGTHS = {"+": "reinforced", "(+)": "reinforced", "(-)": "reduced"}
 """What may stand at the upper right of a unit."""
 PREFIX_WEIGHT = 4
@@ -128,6 +130,8 @@ class Units(Entry):
     echelons: dict[str, Sketch] = Field(min_length=1)
     weights: dict[str, float] = {}
     """How often each type and echelon is drawn. The rest have 1."""
+    boundaries: dict[str, str] = {}
+    """The echelon of each row of bars ("|") or dots (".") that may stand in a boundary."""
     lettered: list[str] = []
     """The echelons whose designation is a letter. The rest have numbers."""
     tables: list[str] = []

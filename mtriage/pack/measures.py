@@ -1,11 +1,14 @@
 """Groups the ink that is left into control measures: points, obstacles, areas and lines."""
 
+from statistics import mode
+
 import cv2
 import numpy as np
 
 from mtriage.media.boxes import Floats
 from mtriage.media.segments import Indices, as_xy
-from mtriage.pack.catalogue import UNNAMED, Kind
+from mtriage.pack.boundaries import EchelonMark
+from mtriage.pack.catalogue import BOUNDARY, UNNAMED, Kind
 from mtriage.pack.clustering import components
 from mtriage.pack.cutouts import corners
 from mtriage.pack.page import Page, SheetMark
@@ -13,6 +16,7 @@ from mtriage.pack.page import Page, SheetMark
 LINKED = 0.45
 SHORTEST: dict[Kind, float] = {"point": 9, "obstacle": 18, "area": 20, "line": 14}
 """The least ink of each kind of mark, in pen widths."""
+SHORTEST_BOUNDARY = 65
 MOST_MARKS = 300
 CERTAIN = 0.7
 CLOSED = 0.72
@@ -62,16 +66,32 @@ def largest_groups(page: Page, odds: Floats) -> list[Indices]:
     return sorted(groups, key=lambda group: -page.lengths[group].sum())[:MOST_MARKS]
 
 
-def find_measures(page: Page) -> list[SheetMark]:
+def across_gaps(groups: list[Indices], echelons: list[EchelonMark]) -> list[tuple[Indices, str | None]]:
+    """Joins the parts of each boundary with its echelon marks, and gives the echelon of each whole."""
+    parts = [*groups, *(mark.members for mark in echelons)]
+    pairs = [
+        (at, number)
+        for number, mark in enumerate(echelons, len(groups))
+        for at, group in enumerate(groups)
+        if np.isin(mark.tips, group).any()
+    ]
+    wholes = []
+    for chain in components(len(parts), np.array(pairs, np.intp)) if parts else []:
+        named = [echelons[at - len(groups)].echelon for at in chain if at >= len(groups)]
+        wholes.append((np.concatenate([parts[at] for at in chain]), mode(named) if named else None))
+    return wholes
+
+
+def find_measures(page: Page, echelons: list[EchelonMark]) -> list[SheetMark]:
     kinds, marks = page.kinds, []
 
-    def add(kind: Kind, members: Indices, score: float, **attributes: bool) -> None:
+    def add(kind: Kind, members: Indices, score: float, label: str = UNNAMED, **attributes: object) -> None:
         if page.lengths[members].sum() > SHORTEST[kind] and score > 0.5:
             page.free[members] = False
             strokes = page.points[members]
             point = sum(corners(strokes)) / 2 if kind == "point" else None
             marks.append(
-                SheetMark(kind, UNNAMED, min(score, 1), strokes, attributes, score < CERTAIN, point=point)
+                SheetMark(kind, label, min(score, 1), strokes, attributes, score < CERTAIN, point=point)
             )
 
     for group in largest_groups(page, kinds["point"]):
@@ -82,8 +102,13 @@ def find_measures(page: Page) -> list[SheetMark]:
     parts: list[Indices] = []
     for group in largest_groups(page, kinds["line"] + kinds["area"]):
         (rings if enclosure(page, group) > 0.9 else parts).append(group)
-    for group in [*rings, *(end_to_end(page, parts) if parts else [])]:
+    for group, echelon in across_gaps([*rings, *(end_to_end(page, parts) if parts else [])], echelons):
         line, area = page.share("line", group), page.share("area", group)
         is_area = enclosure(page, group) + 0.6 * (area - line) > CLOSED
-        add("area" if is_area else "line", group, line + area, dashed=is_dashed(page, group))
+        # A position has an echelon mark in its outline too, but is closed.
+        is_open = area < line or enclosure(page, group) < 0.9
+        if echelon and is_open and page.lengths[group].sum() > SHORTEST_BOUNDARY:
+            add("line", group, line + area, BOUNDARY, dashed=is_dashed(page, group), echelon=echelon)
+        else:
+            add("area" if is_area else "line", group, line + area, dashed=is_dashed(page, group))
     return marks

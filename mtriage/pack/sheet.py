@@ -10,6 +10,7 @@ from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
 from mtriage.media.segments import Flags, as_xy
 from mtriage.pack import amplifiers, grids, words
+from mtriage.pack.boundaries import find_echelon_marks
 from mtriage.pack.crosses import numbered_crosses
 from mtriage.pack.cutouts import Axes, corners
 from mtriage.pack.lines import Line, find_blocks, find_lines, find_way_up
@@ -59,6 +60,7 @@ def read_sheet(coverage: Pixels, pack: Pack, tasks: Sequence[Floats] = ()) -> li
         return []
     on_task = lying_on(page, tasks)
     page.free &= ~on_task
+    echelons = find_echelon_marks(page, pack.catalogue.units.boundaries)
     blocks = find_blocks(page)
     sheet = find_way_up(page, blocks) or Axes()
     units = find_units(page, sheet)
@@ -78,7 +80,7 @@ def read_sheet(coverage: Pixels, pack: Pack, tasks: Sequence[Floats] = ()) -> li
         *(as_xy(sheet.from_page(np.array(one, complex))) for one in (titles, page.points[on_task].ravel())),
     )
     mark_heading(written, page, sheet)
-    marks = [*(unit.mark for unit in units), *written.values(), *tags, *grid, *find_measures(page)]
+    marks = [*(unit.mark for unit in units), *written.values(), *tags, *grid, *find_measures(page, echelons)]
     for mark in marks:
         mark.rescale(1 / page.scale)
     return marks

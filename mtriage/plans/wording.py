@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mtriage.model.ground import Ground, spoken
 from mtriage.model.marks import Detection
 from mtriage.model.placement import Placement
+from mtriage.pack.catalogue import BOUNDARY
 from mtriage.plans.english import capitalised, counted, listed, tallied, third_person, words
 from mtriage.plans.phrases import is_doubtful, phrases_of
 from mtriage.plans.sheet import MEASURES, Sheet
@@ -200,7 +201,10 @@ class Wording:
                 if mark.label in known
                 else sheet.briefing.prefixes.get(mark.get("prefix"), mark.kind)
             )
-            if title := title_of(mark):
+            if label == BOUNDARY:  # What is written beside one names the units on its two sides.
+                title = f"{mark.get('echelon') or 'unknown'} level{DOUBT * mark.uncertain}"
+                groups[label].setdefault(f"{title} ({self.whereabouts(mark)})", []).append(mark)
+            elif title := title_of(mark):
                 is_spot = self.ground and mark.kind != "line"
                 groups[label].setdefault(
                     title + f" ({self.whereabouts(mark)})" if is_spot else title, []

@@ -130,6 +130,22 @@ symbols:
         strokes: [*shaft, *other_shaft, *broad_head, *name]
         near: *axis_near
         weight: 1.8
+      - points: &winding
+          <<: *axis
+          wing: [neck, [75, 100, 140], [0.2, 0.6, 1.3]]
+          tip: [o, 0, [0.9, 1.8, 3.2]]
+          t1: [o, [165, 180, 195], [1.5, 4, 9]]
+          t2: [t1, [100, 140, 200], [2, 4, 10]]
+          t3: [t2, [70, 150, 230], [2, 5, 12]]
+          t4: [t3, [60, 150, 250], [1.5, 4, 10]]
+          behind: [t4, [120, 180, 240], [1, 1.5, 2.5]]
+        strokes: [{curve: o t1 t2 t3 t4, beside: neck}, {curve: o t1 t2 t3 t4, beside: neck'}, *broad_head, *name]
+        near: &winding_near {behind: unit, goal: objective}
+        weight: 0.7
+      - points: *winding
+        strokes: [{line: o t1 t2 t3 t4, beside: neck}, {line: o t1 t2 t3 t4, beside: neck'}, *broad_head, *name]
+        near: *winding_near
+        weight: 0.7
       - points: {<<: *axis, wing: [o, [85, 100, 125], [0.8, 1.1, 1.6]], tip: [o, 0, [0.5, 0.9, 1.6]]}
         strokes: [*shaft, *other_shaft, {line: wing tip wing'}, {line: wing' wing, chance: 0.4}]
         near: *axis_near
@@ -551,7 +567,7 @@ symbols:
           rear: [o, 180, [0.4, 0.8, 1.4]]
         strokes: &support
           - {line: end' end}
-          - {line: end foot, both: true, chance: 0.93}
+          - {line: end foot, both: true, chance: 0.86}
           - {line: end tip, head: arrow, both: true}
         near: {rear: unit, o: content}
         weight: 4
@@ -650,6 +666,7 @@ units:
     brigade: "31 58,51 38"
   weights: {infantry: 9, mechanised_infantry: 7, anti_tank: 2.5, team: 2.5, squad: 6, section: 3, platoon: 12,
             company: 5}
+  boundaries: {"...": platoon, "|": company, "||": battalion}
   lettered: [company]
   tables: [TASKORG, TASK ORGANISATION, SIHTSTRUKTUUR, ORBAT]
 
@@ -744,6 +761,14 @@ clutter:
           up: [o, 0, 0.05]
           down: [o, 180, 0.05]
         strokes: [{line: gap a b, both: true}, {line: up down}]
+      - points:
+          gap: [o, 90, [0.06, 0.1, 0.16]]
+          a: [gap, [70, 90, 110], [0.5, 1, 1.5]]
+          b: [a, [20, 90, 160], [0.3, 1, 1.5]]
+          bar: [o, 90, [0.02, 0.025, 0.035]]
+          up: [bar, 0, 0.05]
+          down: [bar, 180, 0.05]
+        strokes: [{line: gap a b, both: true}, {line: up down, both: true}]
   zone:
     kind: area
     size: [22, 55, 150]
@@ -872,6 +897,41 @@ clutter:
             hidden: true
             ticks: {count: [6, 10, 18], length: [0.06, 0.12, 0.2], shape: scallop}
         weight: 0.5
+  road:
+    size: [40, 120, 350]
+    weight: 2
+    forms:
+      - points: &road
+          <<: *route
+          kerb: [o, 90, [0.04, 0.12, 0.3]]
+          start: [b, 90, [0.04, 0.12, 0.3]]
+          fork: [o, [40, 90, 140], [0.3, 0.7, 1.3]]
+          fork_kerb: [o, 0, [0.05, 0.12, 0.25]]
+        strokes:
+          - {curve: b a o c d}
+          - {curve: b a o c d, beside: start}
+          - {line: o fork, chance: 0.3}
+        weight: 2
+      - points: *road
+        strokes: [{line: b a o c d}, {line: b a o c d, beside: start}]
+      - points: *road
+        strokes: [{curve: b a o c d}, {curve: b a o c d, beside: start}, {line: o fork}, {line: o fork, beside: fork_kerb}]
+  lake:
+    kind: area
+    size: [16, 50, 150]
+    weight: 1.2
+    forms:
+      - points: &lake
+          a: [o, 90, [0.15, 0.3, 0.6]]
+          b: [a, [-35, 0, 35], [0.4, 0.8, 1.4]]
+          c: [b, [-20, 20, 70], [0.2, 0.4, 0.8]]
+          top: [c, [-90, -50, -10], [0.2, 0.4, 0.7]]
+          d: [a, [145, 180, 215], [0.4, 0.8, 1.4]]
+          low: [d, [160, 200, 250], [0.2, 0.4, 0.8]]
+        strokes: [{curve: a b c top top' c' b' a' d' low' low d a}]
+        weight: 2
+      - points: *lake
+        strokes: [{line: a b c top top' b' a' d' low' low d a}]
   pointer:
     size: [10, 40, 180]
     weight: 1.8
@@ -930,6 +990,7 @@ briefing:
     phase_line: {kind: line, prefixes: [PL, RL, EJ]}
     limit_of_advance: {kind: line, prefixes: [LOA], plural: limits of advance}
     fire_control_line: {kind: line, prefixes: [FCL, RFL]}
+    boundary: {kind: line, prefixes: [], plural: boundaries}
     axis: {kind: line, prefixes: [AXIS, CATK], plural: axes}
     route: {kind: line, prefixes: [ROUTE, MSR]}
     target: {kind: point, prefixes: [TRP]}
