@@ -25,6 +25,7 @@ from mtriage.synth.strokes import (
 LONG_IN_PENS = 55
 WIDE_IN_PENS = 200
 """On a sheet of this side, most tasks are drawn long."""
+OVERSIZED_SHARE = 0.05
 INTERRUPTED_SHARE, ROUTED_SHARE = 0.25, 0.3
 """Of long symbols, those that break off around units, and those that follow a route."""
 
@@ -141,16 +142,15 @@ class Plan(Scene):
                 self.add_clutter(name, corner, 0.2 * height)
 
     def compose(self, labels: Sequence[str], crowding: float, clutter: int) -> Sheet:
-        """Draw these tasks, the longest first, as far as there is room. `crowding` runs from 0 to 1."""
+        """Draw these tasks, the longest first, as far as there is room. `crowding` is 1 on a full sheet."""
         random, largest = self.random, 0.9 * max(self.canvas.shape)
         usual = random.uniform(0.6 if crowding and largest > WIDE_IN_PENS * self.pen else 0, 1)
-        sizes = [
-            min(
-                self.pen * value(self.catalogue.symbols[label].size, random.choice([usual, random.random()])),
-                largest,
-            )
-            for label in labels
-        ]
+
+        def size_of(label: str) -> float:
+            pens = value(self.catalogue.symbols[label].size, random.choice([usual, random.random()]))
+            return min(self.pen * pens * (2 if random.random() < OVERSIZED_SHARE else 1), largest)
+
+        sizes = list(map(size_of, labels))
         for index in np.argsort(sizes)[::-1]:
             for _ in range(1 + (random.random() < PAIRED_SHARE * crowding**0.5)):
                 self.add_symbol(labels[index], sizes[index], crowding)

@@ -101,6 +101,10 @@ class Overlay:
             tile = cv2.dilate(tile, np.ones((random.randint(2, 3),) * 2, np.uint8))
         elif change < 0.35 and self.pen * scale > 4.5:
             tile = cv2.erode(tile, np.ones((random.randint(2, 3),) * 2, np.uint8))
+        if not gentle and random.random() < 0.3:  # A pen that is running dry.
+            patches = max(2, round(side / (self.pen * scale * random.uniform(1.5, 5))))
+            noise = np.frombuffer(random.randbytes(patches**2), np.uint8).reshape(patches, patches)
+            tile[cv2.resize(noise, (side, side)) < random.uniform(30, 75)] = 0
 
         def move(points: Path) -> Path:
             offsets = points - centre

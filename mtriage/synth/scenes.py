@@ -79,11 +79,15 @@ class Scene:
         )
         return complex(x, y)
 
+    def partner(self, label: str) -> Mark | None:
+        """The last symbol, if it is of this kind. Neighbouring units have like tasks, side by side."""
+        return next((mark for mark in self.sheet.marks[-1:] if mark.label == label), None)
+
     def place_for(self, label: str, size: float) -> complex:
-        """A symbol that follows another of its kind goes beside it, as the tasks of neighbouring units do."""
-        if self.sheet.marks and (last := self.sheet.marks[-1]).label == label:
+        if last := self.partner(label):
             middle = complex(last.box[0] + last.box[2], last.box[1] + last.box[3]) / 2
-            spot = middle + compass(self.random.uniform(0, 360)) * size * self.random.uniform(0.55, 1.1)
+            aside = (last.heading or 0) + self.random.choice([90, -90]) + self.random.gauss(0, 45)
+            spot = middle + compass(aside) * size * self.random.uniform(0.4, 1.1)
             height, width = self.canvas.shape
             if min(spot.real, spot.imag, width - spot.real, height - spot.imag) > size * 0.45:
                 return spot
@@ -200,6 +204,8 @@ class Scene:
         heading = (
             random.uniform(0, 360) if random.random() < 0.7 else random.gauss(90 * random.randrange(4), 6)
         )
+        if (last := self.partner(label)) and last.heading is not None and random.random() < 0.6:
+            heading = random.gauss(last.heading, 30)
         letter = None if unlettered else symbol.letter
         for _ in range(ATTEMPTS):  # One that would clog comes back empty.
             figure = Hand(random, size, self.pen, dashed).figure(
