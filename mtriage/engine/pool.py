@@ -1,7 +1,10 @@
 """Runs tasks in worker processes, any of which may hang or die."""
 
+import gc
 import time
 from collections import deque
+from importlib import import_module
+from itertools import takewhile
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -17,6 +20,10 @@ MOST_PIXELS_AT_ONCE = 600_000_000
 BUNDLE_SECONDS = 0.05
 """Quick tasks travel in bundles of about this much work, or the messages would cost more than they."""
 LARGEST_BUNDLE = 256
+SLOW_IMPORTS = "scipy.sparse", "scipy.linalg", "scipy.special", "scipy.spatial", "skimage.morphology"
+"""What `mtriage.media.segments` loads on first use. A worker that has no task yet loads it meanwhile."""
+YOUNG_OBJECTS = 50_000
+"""Python's own threshold for collecting garbage is 700, and a page's strokes are thousands of small lists."""
 
 
 def core_count() -> int:
@@ -31,6 +38,9 @@ def serve(connection: Connection, pulse: Any) -> None:
         pulse[1] = step
         pulse[2] += 1
 
+    gc.set_threshold(YOUNG_OBJECTS)
+    for module in takewhile(lambda _: not connection.poll(), SLOW_IMPORTS):
+        import_module(module)
     worker = None
     while True:
         try:

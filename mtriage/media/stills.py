@@ -17,6 +17,7 @@ import numpy as np
 
 from mtriage.media import ink, perceptual_hash
 from mtriage.media.ink import Pixels
+from mtriage.media.raster import stretch
 
 SIDE = 640
 SAMPLES_A_SECOND = 8
@@ -77,7 +78,7 @@ class Glimpse:
         darkness = self.darkness.astype(np.float32)
         fine, middle = (cv2.GaussianBlur(darkness, (side, side), s) for side, s in ((5, 0.7), (9, 1.5)))
         # A blur of 4 pixels loses nothing by being worked out at half size.
-        coarse = ink.stretch(cv2.GaussianBlur(ink.resize(middle, 0.5), (9, 9), 1.75), middle)
+        coarse = stretch(cv2.GaussianBlur(ink.resize(middle, 0.5), (9, 9), 1.75), middle)
         near = cv2.dilate(self.lines[0], np.ones((5, 5), np.uint8))
         return float(
             cv2.norm(fine, middle, cv2.NORM_L2, near) / (cv2.norm(middle, coarse, cv2.NORM_L2, near) + 1e-6)

@@ -3,9 +3,11 @@
 import ast
 import os
 import sys
+import zlib
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import cv2
 import numpy as np
@@ -101,6 +103,16 @@ class Network:
     def detect(self, image: Floats, floor: float) -> tuple[Floats, Floats]:
         """A YOLO network's boxes and per-class scores for one image, channels first."""
         return anchored(self(image[None])[0], self.classes, floor)
+
+
+in_use: WeakValueDictionary[tuple[Path, int], Network] = WeakValueDictionary()
+
+
+def shared_network(path: Path) -> Network:
+    """Each step of a chain has its own `Pack`, and opening a network again would slow the start."""
+    key = path, zlib.crc32(path.read_bytes())
+    in_use[key] = network = in_use.get(key) or Network(path)
+    return network
 
 
 def anchored(output: Floats, classes: int, floor: float) -> tuple[Floats, Floats]:

@@ -91,13 +91,13 @@ class Pack:
 
     def open(self, name: str) -> "Network":
         from mtriage.pack.cuda import TorchNetwork
-        from mtriage.pack.inference import Network
+        from mtriage.pack.inference import shared_network
 
         path = self.folder / f"{name}.onnx"
         # These networks are too small to gain from a GPU.
         if self.device != "cpu" and name not in (*STROKE_NETWORKS, *SHEET_NETWORKS):
             return TorchNetwork(path, self.catalogue, self.device)
-        network = Network(copy if (copy := quantised_copy(path)).exists() else path)
+        network = shared_network(copy if (copy := quantised_copy(path)).exists() else path)
         listed = {str(key): outputs for key, outputs in self.manifest.networks.items()}.get(
             name, network.outputs
         )

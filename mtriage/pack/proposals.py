@@ -54,7 +54,7 @@ def inked_regions(level: Pixels, least: float, spots: Floats | None) -> list[tup
     if spots is not None:
         wanted = np.zeros_like(dense)
         wanted[tuple((spots * 4 // CELL).astype(int)[:, ::-1].T)] = 1
-        dense &= cv2.dilate(wanted, np.ones((3, 3), np.uint8))
+        dense[cv2.dilate(wanted, np.ones((3, 3), np.uint8)) == 0] = 0
     near = cv2.dilate(dense, np.ones(margin, np.uint8))
     cells = near.reshape(rows, 4, columns, 4).max(axis=(1, 3))
     while True:
