@@ -70,15 +70,16 @@ def watched(root: Path, overlay: Path, count: int = 10_000) -> None:
     for number in range(count - 1):
         (source / f"{number}{overlay.suffix}").hardlink_to(first)
     process = start(CONFIG, "--source", source, "--folder", root / "out", "--watch")
+    passes = (line for line in process.stdout if b" done, " in line)
     try:
-        process.stdout.readline(), process.stdout.readline()
+        next(passes)
         waits = []
         for number in range(5):
             time.sleep(1 + number / 5)
             (root / "scan").write_bytes(overlay.read_bytes() + bytes([number]))
             (root / "scan").rename(source / f"new{number}{overlay.suffix}")
             began = time.perf_counter()
-            process.stdout.readline()
+            next(passes)
             waits.append(time.perf_counter() - began)
     finally:
         process.terminate()

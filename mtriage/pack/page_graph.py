@@ -1,6 +1,6 @@
 """A page as a graph of stroke segments. Its tasks and its other marks are read from the same one."""
 
-from dataclasses import dataclass, field
+import zlib
 from functools import cached_property
 
 import numpy as np
@@ -14,17 +14,12 @@ from mtriage.pack.orientation import canonical
 from mtriage.pack.pack import Pack
 
 
-@dataclass
 class PageGraph:
-    coverage: Pixels
-    """The page as it was given."""
-    pack: Pack
-    ink: Pixels = field(init=False)
-    """The page in its canonical orientation, which the segments are of. `back` leads to `coverage`."""
+    """`ink` is the page in its canonical orientation, which the segments are of. `back` leads from there."""
 
-    def __post_init__(self) -> None:
-        self.ink, self.back = canonical(self.coverage)
-        self.pen = ink.pen_width(self.ink)
+    def __init__(self, coverage: Pixels, pack: Pack) -> None:
+        self.ink, self.back = canonical(coverage)
+        self.pack, self.pen = pack, ink.pen_width(self.ink)
 
     @cached_property
     def usual(self) -> Scale | None:
@@ -33,13 +28,13 @@ class PageGraph:
         return Scale(segments, grouping.predict(segments, self.pack)) if segments else None
 
 
-latest: list[PageGraph] = []
+latest: dict[object, PageGraph] = {}
 
 
 def graph_of(coverage: Pixels, pack: Pack) -> PageGraph:
     """The latest page's graph is kept, since the next step of a chain asks for it again."""
-    for graph in latest[:]:
-        if graph.pack.stroke_checksum == pack.stroke_checksum and np.array_equal(graph.coverage, coverage):
-            return graph
-    latest[:] = [graph := PageGraph(coverage.copy(), pack)]
+    key = coverage.shape, zlib.crc32(np.ascontiguousarray(coverage).data), *pack.stroke_checksum
+    if not (graph := latest.get(key)):
+        latest.clear()
+        latest[key] = graph = PageGraph(coverage, pack)
     return graph

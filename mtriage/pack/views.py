@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 import cv2
 import numpy as np
 
-from mtriage.media import boxes, ink
+from mtriage.media import boxes
 from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
 
@@ -76,12 +76,8 @@ class Pyramid:
     def level(self, halvings: int) -> Pixels:
         while len(self.levels) <= halvings:
             last = self.levels[-1]
-            even = (
-                np.pad(last, [(0, side % 2) for side in last.shape])
-                if any(s % 2 for s in last.shape)
-                else last
-            )
-            self.levels.append(ink.resize(even, 0.5))
+            last = last if min(last.shape) > 1 else np.pad(last, (0, 1))
+            self.levels.append(cv2.resize(last, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
         return self.levels[halvings]
 
     def cut(self, window: Floats, width: int, height: int) -> Pixels:
