@@ -160,7 +160,7 @@ def examples(truth: Truth, random: Random) -> Iterator[tuple[str, Pair, bool]]:
         sheet = Sheet(marks)
         for pair in name_pairs(phrases_of(sheet), sheet):
             owner = truth[pair.target]
-            is_named = "name" in owner or owner.get("label") in sheet.briefing.measures
+            is_named = "name" in owner or owner.get("label") in sheet.briefing.prefixes.values()
             yield "name", pair, is_named and truth[pair.source].get("of") == pair.target
         sheet = Sheet(applied(marks, names(sheet)) if "name" in weights.WEIGHTS else marks)
         for pair in unit_pairs(sheet):

@@ -155,6 +155,12 @@ def test_a_unit_inside_an_arrow_moves_along_it():
     assert linked(marks)["t1"].get("units") == ["u1"]
 
 
+def test_a_column_in_an_arrow_holds_it_and_units_that_it_passes_over_do_not():
+    column = [unit(f"u{number}", 300 + 130 * number, 300) for number in (1, 2, 3)]
+    marks = [arrow("t1", "attack", 300, 300, 1500), *column, unit("u4", 1450, 300)]
+    assert sorted(linked(marks)["t1"].get("units")) == ["u1", "u2", "u3"]
+
+
 def test_a_unit_between_the_arms_guards():
     arms = [
         [(440, 500), (380, 470), (390, 500), (280, 450)],

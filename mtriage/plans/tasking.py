@@ -11,6 +11,8 @@ from mtriage.plans.sheet import Sheet, is_settled
 
 REACH = 4
 """In frames: a unit that is farther from a task can only be tied to it by a leader line."""
+CLOSE_SECOND = 0.1
+"""A further unit shares a task only if its probability is within this of the best one's."""
 
 
 def post_of(task: Shape, stance: str) -> complex:
@@ -31,9 +33,10 @@ def unit_pair(task: Shape, stance: str, unit: Shape, frame: float, leads: list[c
     scale = math.sqrt(frame * max(frame, task.size / 2))
     away, gap = eased(abs(place - post) / scale), eased((task.to(place) if ends else task.gap(unit)) / frame)
     at_head = stance == "tail" and abs(place - task.front) < 1.5 * frame
-    on_shaft = stance == "tail" and not (ends or at_head) and task.surrounds(place, 2 * frame)
-    if on_shaft:  # Anywhere between an arrow's two sides is as good as near its tail.
-        away = min(away, 0.5)
+    inside = stance == "tail" and not (ends or at_head) and task.surrounds(place, 2 * frame)
+    # Units march in the rear half of an arrow. Those farther on stand on ground that it passes over.
+    if inside and abs(place - post) < abs(place - task.front):
+        away = 0.4
     offset = (place - post) / task.forward / scale if task.forward else 0j
     features = {
         "away": away,
@@ -42,7 +45,6 @@ def unit_pair(task: Shape, stance: str, unit: Shape, frame: float, leads: list[c
         "aside": eased(abs(offset.imag)) * (stance == "behind"),
         "in_rear": (offset.real < 0) * (stance == "behind"),
         "at_head": at_head,
-        "on_shaft": on_shaft,
         "led": bool(ends),
         stance: 1.0,
     }
@@ -126,7 +128,8 @@ def task_links(sheet: Sheet) -> dict[str, dict[str, Any]]:
         changes = updates[task.id] = {}
         units = sheet.linked(task, "units")
         if not is_settled(task, "units") and (found := doers.get(task.id)):
-            units = [sheet.marks[name] for name in found]
+            best = max(found.values())
+            units = [sheet.marks[name] for name in found if found[name] >= best - CLOSE_SECOND]
             units = [unit for unit in units if unit.get("side") == units[0].get("side")]
             weakest = min(found[unit.id] for unit in units)
             changes |= {"units": [unit.id for unit in units], "units_score": round(weakest, 2)}
