@@ -15,6 +15,7 @@ from mtriage.pack.clustering import average_linkage, clusters_of
 from mtriage.pack.pack import Pack
 from mtriage.pack.page_graph import graph_of
 from mtriage.pack.proposals import propose_compact
+from mtriage.pack.reading import shared_out
 from mtriage.synth.dataset import draw_page
 
 PACK = Pack()
@@ -78,3 +79,13 @@ def test_a_pages_graph_is_shared_only_with_the_same_ink(plan):
     assert graph_of(plan, Pack()) is graph
     page[:50] = 255
     assert graph_of(page, PACK) is not graph
+
+
+def test_a_symbol_that_is_made_of_two_better_ones_is_dropped():
+    members = np.array([[1, 1, 0, 0, 0, 0], [0, 0, 1, 1, 0, 0], [0, 1, 1, 0, 0, 0], [0, 0, 0, 1, 1, 1]], bool)
+    owned = shared_out(members, np.ones(6), [0, 1, 2, 3])
+    assert {at: np.flatnonzero(own).tolist() for at, own in owned.items()} == {
+        0: [0, 1],
+        1: [2, 3],
+        3: [4, 5],
+    }

@@ -71,6 +71,19 @@ def conflicts(found: Candidates, refined: Floats, families: list[str]) -> Flags:
     return np.asarray(twins | (shared > SHARED_INK * np.minimum.outer(*[shared.diagonal()] * 2)))
 
 
+def shared_out(members: Flags, weights: Floats, best_first: list[int]) -> dict[int, Flags]:
+    """Each segment goes to the best symbol that claims it.
+
+    One that is mostly the ink of several better ones, such as an arm each of two guards, is left out.
+    """
+    owned, taken = {}, np.zeros(members.shape[1], bool)
+    for at in best_first:
+        if (members[at] & taken) @ weights <= SHARED_INK * (members[at] @ weights):
+            owned[at] = members[at] & ~taken
+            taken |= members[at]
+    return owned
+
+
 def candidates_of(graph: PageGraph, pack: Pack, effort: Effort) -> Candidates | None:
     """Those that are worth the classifier's time; None if there is none."""
     if not graph.usual:
@@ -106,13 +119,13 @@ def read_strokes(graph: PageGraph, pack: Pack, effort: Effort) -> list[Found]:
     # They are ranked without doubt about the label, since a letter may yet settle that.
     scores = np.array([symbol.decision.presence(pack.manifest) for symbol in symbols], np.float32)
     same = conflicts(found, classified.boxes, [pack.catalogue.family(one.decision.label) for one in symbols])
-    ranks = scores * (found.members @ ink_weights(found.segments.points)) ** WHOLENESS
+    weights = ink_weights(found.segments.points)
+    ranks = scores * (found.members @ weights) ** WHOLENESS
     kept = suppress(symbols, scores, ranks.astype(np.float32), same, pack.manifest.certain)
-    taken = np.zeros(len(found.segments), bool)
-    for at in kept:  # Each segment goes to the best symbol that claims it.
-        symbols[at].strokes = list(as_xy(found.segments.pixels[found.members[at] & ~taken]))
-        taken |= found.members[at]
-    return [symbols[at] for at in sorted(kept, key=lambda at: -scores[at])]
+    owned = shared_out(found.members, weights, kept)
+    for at, own in owned.items():
+        symbols[at].strokes = list(as_xy(found.segments.pixels[own]))
+    return [symbols[at] for at in sorted(owned, key=lambda at: -scores[at])]
 
 
 def read_page(coverage: Pixels, pack: Pack, effort: EffortName = "normal") -> list[Found]:
