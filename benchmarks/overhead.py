@@ -1,6 +1,8 @@
 """The framework's own cost: starting, many small files, and one more file in a watched archive.
 
 python -m benchmarks.overhead OVERLAY
+
+Name an overlay without grid marks. Each of the 10,000 copies of any other is placed and summarised anew.
 """
 
 import shutil

@@ -1,4 +1,4 @@
-"""Times the default chain in process, in containers and on a Dask cluster, and compares the detections.
+"""Times the default chain in process, in containers and on a Dask cluster, and compares the results.
 
 python -m benchmarks.runtimes IMAGES [local docker cluster]
 """
@@ -12,13 +12,15 @@ from distributed import LocalCluster
 
 from benchmarks.timing import CONFIG, seconds
 
+COMPARED = "detections", "marks", "placement", "summary"
+
 
 def timed(source: Path, flags: list[str]) -> tuple[float, list[object]]:
     with tempfile.TemporaryDirectory() as folder:
         where = ["--source", source, "--folder", folder, "--set", "local.exclude=[labels, '*.yaml']"]
         taken = seconds("mtriage", "run", CONFIG, *flags, *where)
         lines = Path(folder, "results.jsonl").read_bytes().splitlines()
-        return taken, [json.loads(line)["detections"] for line in lines]
+        return taken, [[result.get(name) for name in COMPARED] for result in map(json.loads, lines)]
 
 
 def main(source: Path, places: list[str]) -> None:
@@ -33,7 +35,7 @@ def main(source: Path, places: list[str]) -> None:
             taken, found = timed(source, ["--runtime", place])
         first = first or found
         print(
-            f"{place}: {len(found)} overlays in {taken:.1f} s; same detections: {found == first}",
+            f"{place}: {len(found)} overlays in {taken:.1f} s; same results: {found == first}",
             flush=True,
         )
 

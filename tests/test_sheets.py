@@ -360,6 +360,15 @@ def test_a_cross_of_faint_dots_is_found_from_its_numbers():
     assert not of_kind(read_sheet(page, PACK), "grid")
 
 
+def test_a_digit_that_touches_its_rule_makes_no_second_crossing():
+    cross = [*polyline(300 + 500j, 560 + 500j), *polyline(420 + 380j, 420 + 620j), *written("41", 420 + 340j)]
+    number = [*polyline(556 + 482j, 556 + 518j), *written("4", 580 + 500j, height=36)]
+    marks = of_kind(read_sheet(drawn([*cross, *number]), Pack()), "grid")
+    assert [(mark.point, mark.attributes["easting"]) for mark in marks] == [
+        (pytest.approx(420 + 500j, abs=4), 41)
+    ]
+
+
 def test_a_grid_number_may_lack_its_leading_zero():
     rules = polyline(200 + 300j, 400 + 300j) + polyline(300 + 200j, 300 + 400j)
     page = drawn([*rules, *written("52", 300 + 165j), *written("8", 430 + 300j)], (800, 600))

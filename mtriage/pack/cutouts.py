@@ -81,14 +81,14 @@ class Cutout:
     pen: float
 
     @classmethod
-    def of(cls, page: Pixels, strokes: Places, pen: float) -> "Cutout":
+    def of(cls, page: Pixels, strokes: Places, pen: float, faded: float = FADED) -> "Cutout":
         """`strokes` has shape (n, points)."""
         low, high = corners(strokes)
         margin = (2 * pen + 0.45 * min((high - low).real, (high - low).imag)) * (1 + 1j)
         left, top = (max(0, int(edge)) for edge in ((low - margin).real, (low - margin).imag))
         picture = page[top : int((high + margin).imag) + 1, left : int((high + margin).real) + 1]
         strokes = strokes - complex(left, top)
-        kept = np.full(picture.shape, round(255 * FADED), np.uint8)
+        kept = np.full(picture.shape, round(255 * faded), np.uint8)
         lines = list(as_xy(strokes).astype(np.int32))
         cv2.polylines(kept, lines, False, (255,), max(3, round(2 * pen)))
         return cls(np.asarray(cv2.multiply(picture, kept, scale=1 / 255)), strokes.ravel(), pen)

@@ -154,7 +154,7 @@ def read_numbers(rules: list[Rule], lines: list[Line]) -> None:
             continue
         aside = [abs(rule.axes.from_page(ends[at] - line.middle).imag).min() for at, rule in enumerate(rules)]
         rule = rules[(distances + aside).argmin()]
-        odds = line.reading.kilometres
+        odds = line.kilometres(line.reading)
         if odds.sum() > 0.01:
             rule.numbers.append(line)
             # Here a number is far likelier than anything else.
@@ -184,10 +184,18 @@ def adjacent(crossings: list[Crossing], sheet: Axes) -> list[tuple[Rule, Rule]]:
     return list(dict.fromkeys(pair for row in rows.values() for pair in pairwise(row)))
 
 
+def is_in_number(crossing: Crossing, line: Line) -> bool:
+    """Whether it is only a digit's stroke, where the number meets the end of its rule."""
+    if abs(crossing.point - line.middle) > line.height or len(line.reading.text) > 3:
+        return False
+    is_short = min(crossing.level.length, crossing.upright.length) < 1.5 * line.height
+    return bool(is_short and line.kilometres(line.reading).sum() > NUMERIC)
+
+
 def grid_marks(
     page: Page, sheet: Axes, crossings: list[Crossing], words: dict[Line, SheetMark], lines: list[Line]
 ) -> list[SheetMark]:
-    if not crossings:
+    if not (crossings := [one for one in crossings if not any(is_in_number(one, line) for line in lines)]):
         return []
     read_numbers(list(dict.fromkeys(rule for one in crossings for rule in (one.level, one.upright))), lines)
     crossings = [

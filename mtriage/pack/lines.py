@@ -8,6 +8,7 @@ from itertools import islice
 import cv2
 import numpy as np
 
+from mtriage.media.boxes import Floats
 from mtriage.media.segments import Indices, as_xy
 from mtriage.pack.cutouts import Axes, Cutout, corners
 from mtriage.pack.page import SPECK, Page
@@ -25,6 +26,8 @@ JOINING = 0.8
 """Parts of a word read more surely than the whole, so the whole need only read this well against them."""
 ACCENT = 0.95
 """The same for a part that is shorter than a letter is tall."""
+LONGEST_LINE = 400
+"""In pen widths, more ink than one line of writing has."""
 WORD_GAP = 1.0
 """In letter heights, the widest gap between the words of one name."""
 
@@ -52,11 +55,18 @@ class Line:
         along = cmath.rect(1, np.radians(angle + 90 * (sides[1] > sides[0])))
         return along, (max(sides) + self.page.pen) / (min(sides) + self.page.pen)
 
-    def read(self, axes: Axes) -> Reading:
+    def read(self, axes: Axes, unfaded: bool = False) -> Reading:
         """The page keeps each reading, since the search for lines comes upon the same ink many times."""
-        if (key := (np.sort(self.members).tobytes(), axes)) not in self.page.readings:
-            self.page.readings[key] = recognise(self.cutout, axes, self.page.pack)
-        return self.page.readings[key]
+        if (key := (np.sort(self.members).tobytes(), axes, unfaded)) not in (page := self.page).readings:
+            cutout = Cutout.of(page.ink, page.points[self.members], page.pen, 1) if unfaded else self.cutout
+            page.readings[key] = recognise(cutout, axes, page.pack)
+        return page.readings[key]
+
+    def kilometres(self, reading: Reading) -> Floats:
+        """The probability of each grid number. A digit may have lost a stroke, so all the ink is read too."""
+        if reading.kilometres.sum() < 0.001 or reading.kilometres.max() > 0.95:
+            return reading.kilometres
+        return (reading.kilometres + self.read(reading.axes, unfaded=True).kilometres) / 2
 
     def read_along(self, along: complex) -> Reading:
         return self.read(self.sheet.turned(along / self.sheet.right))
@@ -188,17 +198,25 @@ def worth(lines: list[Line]) -> float:
     return sum(line.length * line.reading.quality for line in lines if line.length > SPECK)
 
 
+def is_wide(line: Line, axes: Axes) -> bool:
+    """Whether it is as tall as writing and several letters long."""
+    low, high = line.extent(axes)
+    size = (high - low) / line.page.pen
+    return size.imag > 3 and size.real > 1.8 * size.imag and line.length > 25
+
+
 def rows_of(block: Line, ways: list[Axes] | None = None) -> list[Line]:
     """A block as it reads best: whole, or in rows that run level or along the block."""
     if ways is None:
         along = block.long_axis[0] / block.sheet.right
         ways = [block.sheet] + [block.sheet.turned(along)] * (abs(along.imag) > 0.1)
-    choices = [
-        [row for half in halves for row in rows_of(half, [axes])]
-        for axes in ways
-        if (halves := split_rows(block, axes)) and block.reading.quality < 0.85
-    ]
-    return max([[block], *choices], key=worth) if choices else [block]
+    splits = [(axes, halves) for axes in ways if (halves := split_rows(block, axes))]
+    # A block that is plainly several rows is not read whole, which would take long and say nothing.
+    is_plain = any(block.length > LONGEST_LINE or all(is_wide(h, axes) for h in two) for axes, two in splits)
+    if not splits or (not is_plain and block.reading.quality >= 0.85):
+        return [block]
+    choices = [[row for half in halves for row in rows_of(half, [axes])] for axes, halves in splits]
+    return max([[block]] * (not is_plain) + choices, key=worth)
 
 
 def without_specks(line: Line) -> Line:

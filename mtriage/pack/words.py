@@ -22,7 +22,7 @@ def word_mark(line: Line, reading: Reading, text: str, confidence: float, score:
     legible, strokes = confidence > LEGIBLE, line.page.points[line.members]
     scale = SCALE.search(text.replace(" ", "")) if legible else None
     evidence: dict[str, object] = {"confidence": round(confidence, 2), "mirrored": line.sheet.is_mirrored}
-    if len(text) < 5 and (odds := reading.kilometres).max() > 0.001:
+    if len(text) < 5 and (odds := line.kilometres(reading)).max() > 0.001:
         best = (at for at in np.argsort(-odds)[:8] if odds[at] > 1e-4)
         evidence["readings"] = [[NUMBERS[at], round(float(odds[at]), 4)] for at in best]
     return SheetMark(
