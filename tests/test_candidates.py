@@ -14,7 +14,6 @@ from mtriage.pack import grouping, masks
 from mtriage.pack.clustering import average_linkage, clusters_of
 from mtriage.pack.pack import Pack
 from mtriage.pack.page_graph import graph_of
-from mtriage.pack.proposals import propose_compact
 from mtriage.pack.reading import shared_out
 from mtriage.synth.dataset import draw_page
 
@@ -64,13 +63,6 @@ def test_the_mask_decoder_knows_a_part_from_the_whole_and_completes_it():
     wholes, refined = masks.decode(np.array([whole, part]), segments.points, prediction, PACK)
     assert wholes[0, PACK.catalogue.labels.index("support_by_fire")] > 0.7 > wholes[1].sum()
     assert grouping.ink_iou(refined, whole[None], segments.points).min() > 0.9
-
-
-def test_the_detector_looks_only_around_likely_strokes(plan):
-    graph, detector = graph_of(plan, PACK), PACK.network("detector")
-    spots = graph.usual.likely_spots
-    assert len(propose_compact(graph.ink, graph.pen, spots, detector, 20)[0])
-    assert not len(propose_compact(graph.ink, graph.pen, spots[:0], detector, 20)[0])
 
 
 def test_a_pages_graph_is_shared_only_with_the_same_ink(plan):

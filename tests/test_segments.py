@@ -5,6 +5,7 @@ from random import Random
 import cv2
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,6 +13,7 @@ from mtriage.media.segments import MOST_SEGMENTS, as_xy, find_segments, lengths_
 from mtriage.pack import graph
 from mtriage.pack.pack import Pack
 from mtriage.synth.dataset import draw_page
+from mtriage.training.graph_features import edge_features
 
 
 def drawn(*lines):
@@ -54,9 +56,10 @@ def test_no_turn_or_shift_changes_the_edge_features(plan, angle, shift):
     points = plan[1].points[lengths_of(plan[1].points) > 2][:60]
     neighbours = graph.find_neighbours(points)
     moved = (points * np.exp(1j * angle) + shift).astype(np.complex64)
-    assert (
-        np.abs(graph.edge_features(moved, neighbours) - graph.edge_features(points, neighbours)).max() < 0.02
+    before, after = (
+        edge_features(torch.tensor(as_xy(one)), torch.tensor(neighbours)) for one in (points, moved)
     )
+    assert (after - before).abs().max() < 0.02
 
 
 def test_neighbours_are_distinct_and_include_what_touches(plan):

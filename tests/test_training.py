@@ -14,7 +14,7 @@ import torch
 from conftest import CHAIN
 from PIL import Image
 from test_reading import textbook
-from torch.utils.data import default_convert
+from torch.utils.data import default_collate
 
 from mtriage import Detection
 from mtriage.media import boxes, ink
@@ -27,7 +27,7 @@ from mtriage.pack.pack import SHIPPED, Pack
 from mtriage.pack.stacking import softmax
 from mtriage.pack.ultralytics import import_ultralytics
 from mtriage.store.corrections import Corrections
-from mtriage.training import loop, strokes, weights
+from mtriage.training import loop, stroke_examples, strokes, weights
 from mtriage.training.objectives import Objective
 from mtriage.training.optimiser import Optimiser
 from mtriage.training.recipe import Recipe
@@ -136,11 +136,12 @@ def test_training_goes_on_from_its_checkpoint(tmp_path, monkeypatch):
 @pytest.mark.parametrize("mixed", [False, True])
 def test_the_stroke_networks_learn_a_batch_and_run_the_same_in_onnx(tmp_path, monkeypatch, mixed):
     monkeypatch.setattr(loop, "has_bfloat16", lambda device: mixed)
-    monkeypatch.setattr(strokes, "SEGMENTS_IN_A_BATCH", 1)
+    monkeypatch.setattr("mtriage.training.sampler.MOST_SEGMENTS", 400)
+    monkeypatch.setattr(stroke_examples, "ROW_SEGMENTS", 400)
     torch.manual_seed(0)
     catalogue = Pack().catalogue
     sampler = Sampler.load(Recipe(output="x", minutes=0), catalogue)
-    batch = default_convert(next(strokes.StrokeExamples(sampler)(Random(0))))
+    batch = default_collate([next(stroke_examples.StrokeExamples(sampler, SHIPPED)(Random(0)))])
     objective, trainer = strokes.StrokeObjective(catalogue), loop.Trainer(tmp_path, tmp_path, 0, "cpu", print)
     optimiser, losses = Optimiser(objective), []
     for _ in range(2 if mixed else 25):  # Most processors only emulate bfloat16, slowly.
@@ -150,9 +151,10 @@ def test_the_stroke_networks_learn_a_batch_and_run_the_same_in_onnx(tmp_path, mo
         optimiser.step(2e-3)
     assert losses[-1] < losses[0] * (1 if mixed else 0.5)
     trainer.export(objective)
-    inputs = {name: batch[name] for name in ("nodes", "edges", "neighbours")}
+    inputs = {name: batch[name][0] for name in ("points", "ends", "widths", "patches")}
+    inputs["neighbours"] = torch.arange(400)[:, None] + batch["steps"][0]
     exported = Network(tmp_path / "strokes.onnx").run(**{name: one.numpy() for name, one in inputs.items()})
-    for ours, theirs in zip(objective.networks["strokes"](**inputs), exported.values(), strict=True):
+    for ours, theirs in zip(objective.networks["strokes"](*inputs.values()), exported.values(), strict=True):
         assert np.abs(ours.detach().numpy() - theirs).max() < 0.1
 
 

@@ -1,5 +1,6 @@
 """Thins the ink of a page, and cuts the skeleton into segments at junctions and corners."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -27,6 +28,7 @@ CORNER, BEND = 0.55, 1.0
 """A chain is cut where it turns by CORNER radians at once, and each time that it has bent by BEND."""
 PATCH_SIDE, PATCH_STEP = 7, 1.15 * PEN
 MARGIN = 3
+CELL = 8
 RING = np.array([(-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1)])
 
 
@@ -53,9 +55,6 @@ class Segments:
         points, ends, widths, patches = (part[which] for part in parts)
         return Segments(points, ends, widths, patches, self.pen)  # type: ignore[arg-type]
 
-    def mirrored(self) -> "Segments":
-        return Segments(self.points.conj(), self.ends, self.widths, self.patches[..., ::-1], self.pen)
-
     @property
     def pixels(self) -> Points:
         """The points in the page's pixels."""
@@ -73,6 +72,16 @@ def ranges(counts: Indices) -> tuple[Indices, Indices]:
     return runs, np.arange(len(runs)) - (counts.cumsum() - counts)[runs]
 
 
+def islands(mask: Pixels) -> Iterator[tuple[tuple[slice, slice], Pixels]]:
+    """Each patch of ink that lies apart from the rest: its window, and its own pixels there."""
+    cells = cv2.dilate(mask, np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL]
+    _, labels, extents, _ = cv2.connectedComponentsWithStats(cells)
+    for label, (left, top, width, height, _) in enumerate(extents[1:].tolist(), 1):
+        window = slice(top * CELL, (top + height) * CELL), slice(left * CELL, (left + width) * CELL)
+        own = (labels[top : top + height, left : left + width] == label).repeat(CELL, 1).repeat(CELL, 0)
+        yield window, (part := mask[window]) & own[: len(part), : part.shape[1]]
+
+
 def thin(mask: Pixels) -> Pixels:
     """A filled area is hollowed first, since the time for thinning grows with the widest stroke."""
     from skimage.morphology import skeletonize  # This import takes a third of a second.
@@ -80,7 +89,11 @@ def thin(mask: Pixels) -> Pixels:
     core = cv2.erode(mask, np.ones((round(6 * PEN) | 1,) * 2, np.uint8))
     if core.any():
         mask = cv2.subtract(mask, cv2.dilate(core, np.ones((round(3 * PEN) | 1,) * 2, np.uint8)))
-    return np.asarray(skeletonize(mask.view(bool))).view(np.uint8)  # type: ignore[no-untyped-call]
+    # Each pass of thinning visits blank paper too, and most islands need only a few passes.
+    skeleton = np.zeros_like(mask)
+    for window, island in islands(mask):
+        skeleton[window] |= skeletonize(island.view(bool))  # type: ignore[no-untyped-call]
+    return skeleton
 
 
 def remove_junctions(skeleton: Pixels) -> Points:

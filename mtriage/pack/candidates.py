@@ -17,7 +17,6 @@ SAME_INK, SAME_BOX = 0.88, 0.75
 """Two candidates whose ink and boxes have these IoUs are one."""
 DECODER_SHARE = 0.75
 PART_OF_A_TASK = 0.08
-WORTH_DETECTING = 0.3
 MOST_GROUPS = 300
 """A crowded overlay has 100. Of a page with more than this, the likeliest are judged."""
 MOST_IN_ONE_SYMBOL = 300
@@ -29,11 +28,6 @@ class Scale(NamedTuple):
 
     segments: Segments
     prediction: Prediction
-
-    @property
-    def likely_spots(self) -> Floats:
-        """Shape (n, 2), in pixels: the middles of the segments that may be parts of tasks."""
-        return as_xy(self.segments.pixels[self.prediction.on_task > WORTH_DETECTING, POINTS // 2])
 
 
 class Proposals(NamedTuple):

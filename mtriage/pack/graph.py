@@ -1,23 +1,10 @@
-"""The input of the stroke networks: each segment's neighbours, and features that no turn or shift changes."""
+"""The graph that the stroke networks pass their messages over: each segment's neighbours."""
 
 import numpy as np
 
-from mtriage.media.boxes import Floats
-from mtriage.media.segments import (
-    PATCH_SIDE,
-    POINTS,
-    Indices,
-    Points,
-    Segments,
-    as_xy,
-    distance_to_chord,
-    lengths_of,
-    ranges,
-)
+from mtriage.media.segments import POINTS, Indices, Points, as_xy, lengths_of, ranges
 
 NEIGHBOURS = 16
-NODE_FEATURES = 13 + POINTS + 2 * PATCH_SIDE**2
-EDGE_FEATURES = 28
 REACH = 250
 """In pen widths. Segments that lie farther apart are never neighbours."""
 LONG = 9
@@ -66,56 +53,3 @@ def find_neighbours(points: Points) -> Indices:
 def directions_of(points: Points) -> Points:
     chords = points[:, -1] - points[:, 0] + np.float32(1e-3)
     return np.asarray(chords / np.abs(chords))
-
-
-def node_features(segments: Segments) -> Floats:
-    """Shape (n, NODE_FEATURES): each segment's length, bow, width and ends, and the ink around its ends."""
-    points, count = segments.points, len(segments)
-    lengths = lengths_of(points)[:, None]
-    local = (points[:, 1:] - points[:, :1]) * directions_of(points).conj()[:, None]
-    bows = local.imag[:, :-1]
-    columns = [
-        np.log(lengths) - 1.5,
-        np.tanh(lengths / 20),
-        2 / (1 + lengths),
-        np.tanh(bows),
-        5 * bows / lengths,
-        segments.ends.reshape(count, -1),
-        4 * segments.widths - 2,
-        segments.patches.reshape(count, -1) * np.float32(0.7 / 255) - np.float32(0.15),
-    ]
-    return np.concatenate(columns, axis=1, dtype=np.float32)
-
-
-def edge_features(points: Points, neighbours: Indices) -> Floats:
-    """Shape (n, NEIGHBOURS, EDGE_FEATURES): where each neighbour lies, in the segment's own frame."""
-    lengths, directions = lengths_of(points), directions_of(points)
-    frame, span = directions.conj()[:, None], np.abs(points[:, -1:] - points[:, :1])
-    own = np.stack([np.zeros_like(span), span]).astype(np.complex64)
-    theirs = np.stack([(points[:, end][neighbours] - points[:, :1]) * frame for end in (0, -1)])
-    turn = directions[neighbours] * frame
-    offsets = (theirs[None] - own[:, None]).reshape(4, *neighbours.shape)
-    distances = np.abs(offsets)
-    softened = 1 / (distances + 1)
-    # Their ends as seen from this segment's middle, and its ends as seen from theirs.
-    seen = theirs - span / 2
-    seeing = (own - theirs.mean(axis=0)) * turn.conj()
-    gaps = np.concatenate([distance_to_chord(theirs, *own), distance_to_chord(own, *theirs)])
-    doubled = turn * turn
-    planes = [
-        offsets.real * softened,
-        offsets.imag * softened,
-        -0.7 * np.log(softened) - 1.3,
-        2.5 * softened,
-        2.5 / (gaps + 1),
-        np.tanh(seen.imag / (2 + 0.2 * np.abs(seen.real))),
-        np.tanh(seeing.imag.mean(axis=0, keepdims=True) / 3),
-        [
-            turn.real,
-            turn.imag,
-            doubled.real,
-            doubled.imag,
-            0.6 * np.log(lengths[neighbours] / lengths[:, None]),
-        ],
-    ]
-    return np.ascontiguousarray(np.concatenate(planes, dtype=np.float32).transpose(1, 2, 0))

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from mtriage.media import boxes
 from mtriage.media.boxes import Floats
-from mtriage.media.segments import Flags, Indices, Points, Segments, lengths_of
+from mtriage.media.segments import Flags, Indices, Points, Segments, as_xy, lengths_of
 from mtriage.pack import graph
 from mtriage.pack.clustering import average_linkage
 from mtriage.pack.pack import Pack
@@ -25,6 +26,30 @@ SHORTEST_IN_PENS, SMALLEST_IN_PENS = 12, 8
 
 
 @dataclass
+class Links:
+    """One round's edges, and what its network says of them."""
+
+    segments: Indices
+    neighbours: Indices
+    """Shape (segments, NEIGHBOURS), as places in `segments`."""
+    logits: Floats
+
+    @cached_property
+    def apart(self) -> Flags:
+        return np.asarray(self.neighbours != np.arange(len(self.segments))[:, None])
+
+    @cached_property
+    def pairs(self) -> Indices:
+        """Shape (m, 2): the segments at the ends of each edge."""
+        return np.take(self.segments, np.column_stack([self.apart.nonzero()[0], self.neighbours[self.apart]]))
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """Shape (m,): the probability that the two are parts of one mark."""
+        return np.asarray(sigmoid(self.logits[self.apart]))
+
+
+@dataclass
 class Prediction:
     """What the stroke networks say of a page's segments."""
 
@@ -32,51 +57,41 @@ class Prediction:
     """Shape (n, classes): the probability of each label, then of each other kind of mark."""
     on_task: Floats
     """Shape (n,): the probability that each segment is part of a task."""
-    letters: Floats
-    """Shape (n,): the probability that each segment is part of a symbol's letter."""
     embeddings: Floats
     """Those of both networks side by side. The second's are 0 for a segment that it was not shown."""
-    pairs: Indices
-    """Shape (m, 2): neighbours among the segments that may be parts of tasks."""
-    links: Floats
-    """Shape (m,): the probability that the two are parts of one mark."""
-    all_neighbours: Indices
-    """The first round's neighbours of every segment, with the logits `all_links`."""
-    all_links: Floats
+    all_links: Links
+    task_links: Links
+    """The second round's, among the segments that may be parts of tasks."""
 
 
-def linked(nodes: Indices, neighbours: Indices, logits: Floats) -> tuple[Indices, Floats]:
-    pairs = np.column_stack([nodes.repeat(graph.NEIGHBOURS), nodes[neighbours].ravel()])
-    apart = pairs[:, 0] != pairs[:, 1]
-    return pairs[apart], sigmoid(logits).ravel()[apart]
+def inputs_of(segments: Segments) -> dict[str, np.ndarray]:
+    """What the network `strokes` takes, besides the neighbours."""
+    points = as_xy(segments.points)
+    return {"points": points, "ends": segments.ends, "widths": segments.widths, "patches": segments.patches}
 
 
 def predict(segments: Segments, pack: Pack) -> Prediction:
-    def run(name: str, nodes: Floats, which: Indices) -> tuple[dict[str, Floats], Indices]:
-        neighbours = graph.find_neighbours(points := segments.points[which])
-        edges = graph.edge_features(points, neighbours)
-        return pack.network(name).run(
-            nodes=nodes, edges=edges, neighbours=neighbours.astype(np.int64)
-        ), neighbours
+    def run(name: str, which: Indices, **inputs: np.ndarray) -> tuple[dict[str, Floats], Links]:
+        neighbours = graph.find_neighbours(segments.points[which])
+        said = pack.network(name).run(**inputs, neighbours=neighbours.astype(np.int64))
+        return said, Links(which, neighbours, said["links"])
 
-    first, all_neighbours = run("strokes", graph.node_features(segments), np.arange(len(segments)))
+    first, all_links = run("strokes", np.arange(len(segments)), **inputs_of(segments))
     classes, tasks = softmax(first["classes"]), len(pack.catalogue.labels)
     on_task = classes[:, :tasks].sum(axis=1)
     count = min(int((on_task > WORTH_A_SECOND_ROUND).sum()), MOST_IN_THE_SECOND_ROUND)
     chosen = np.sort(np.argsort(-on_task, kind="stable")[: max(count, 1)])
-    second, neighbours = run("groups", first["embeddings"][chosen], chosen)
+    points = as_xy(segments.points[chosen])
+    second, task_links = run("groups", chosen, points=points, nodes=first["embeddings"][chosen])
     classes[chosen] = softmax(second["classes"])
-    first["letter"][chosen] = second["letter"]
     later = np.zeros_like(first["embeddings"])
     later[chosen] = second["embeddings"]
     return Prediction(
         classes,
         classes[:, :tasks].sum(axis=1),
-        sigmoid(first["letter"]),
         np.hstack([first["embeddings"], later]),
-        *linked(chosen, neighbours, second["links"]),
-        all_neighbours,
-        first["links"],
+        all_links,
+        task_links,
     )
 
 
@@ -134,9 +149,10 @@ def unions(
     found = boxes_of(members, points)
     reach = 0.6 * boxes.sizes(found).max(axis=1, keepdims=True)
     grown = boxes.around(boxes.centres(found), boxes.sizes(found) + 2 * reach)
-    ends = np.sort(np.where(members.any(axis=0), members.argmax(axis=0), count)[prediction.pairs], axis=1)
+    links = prediction.task_links
+    ends = np.sort(np.where(members.any(axis=0), members.argmax(axis=0), count)[links.pairs], axis=1)
     strength = np.zeros((count + 1, count + 1))
-    np.add.at(strength, tuple(ends.T), prediction.links - WEAKEST_UNION)
+    np.add.at(strength, tuple(ends.T), links.probabilities - WEAKEST_UNION)
     joined = (
         np.equal.outer(families, families)
         & (boxes.intersections(grown, grown) > 0)
@@ -166,12 +182,12 @@ def halves(group: Indices, points: Points) -> list[Indices]:
 
 def find_groups(points: Points, prediction: Prediction, membership: Floats) -> list[Indices]:
     """Sets of segments that may be symbols. They overlap. `membership` is the pack's."""
-    on_task, lengths, groups = prediction.on_task, lengths_of(points), []
+    on_task, said, lengths, groups = prediction.on_task, prediction.task_links, lengths_of(points), []
     for least, cuts in CUTS.items():
-        kept = (on_task[prediction.pairs] > least).all(axis=1)
-        pairs = prediction.pairs[kept]
+        kept = (on_task[said.pairs] > least).all(axis=1)
+        pairs = said.pairs[kept]
         # A link is judged as if both of its ends were sure to be parts of tasks.
-        links = (prediction.links[kept] / np.sqrt(on_task[pairs].prod(axis=1))).clip(0, 1)
+        links = (said.probabilities[kept] / np.sqrt(on_task[pairs].prod(axis=1))).clip(0, 1)
         found = average_linkage(pairs, links, np.sqrt(lengths[pairs].prod(axis=1)), cuts)
         groups += [group for group in found if len(group) > 1 and is_large_enough(points[group])]
     # The coarsest groups come last.

@@ -15,6 +15,8 @@ TOKENS, OWN_TOKENS, ANCHORS = 56, 40, 16
 """The segments that it is shown for a set; the most of them that are the set's; those that others are
 measured from."""
 TOKEN_FEATURES = 24
+MIRRORED = [1] * 15 + [-1] * 5 + [1, 1, -1, -1]
+"""The factor by which each of those features changes when the page is mirrored."""
 MOST_CONTEXT = 900
 """The segments of a page that may be shown beside a set."""
 
@@ -40,13 +42,15 @@ def affinities(members: Flags, prediction: Prediction) -> Floats:
     """Shape (sets, segments): how strongly each segment is linked to each set, from 0 to 1."""
     from scipy.sparse import coo_array
 
-    links = coo_array((prediction.links, tuple(prediction.pairs.T)), (members.shape[1],) * 2)
+    said = prediction.task_links
+    links = coo_array((said.probabilities, tuple(said.pairs.T)), (members.shape[1],) * 2)
     return np.asarray(np.tanh((links @ members.T.astype(np.float32)).T / 3))
 
 
 def prompts_for(members: Flags, points: Points, prediction: Prediction) -> Prompts:
     """Each set is shown along its principal axis and at one size, so that neither has to be learnt."""
-    lengths, middles, linked = lengths_of(points), points[:, 2], affinities(members, prediction)
+    # Lengths are rounded, or a turn would decide which of two equal segments is shown.
+    lengths, middles, linked = lengths_of(points).round(3), points[:, 2], affinities(members, prediction)
     own, weights = greatest(members * lengths, OWN_TOKENS)
     shares = (weights / weights.sum(axis=1, keepdims=True))[..., None] / points.shape[1]
     centres = (points[own] * shares).sum(axis=(1, 2), keepdims=True)

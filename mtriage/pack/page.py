@@ -9,7 +9,6 @@ import numpy as np
 from mtriage.media.boxes import Floats
 from mtriage.media.ink import Pixels
 from mtriage.media.segments import Flags, Indices, Points, as_xy, lengths_of
-from mtriage.pack import grouping
 from mtriage.pack.catalogue import KINDS, Kind
 from mtriage.pack.clustering import average_linkage, components
 from mtriage.pack.cutouts import Axes, Places, shrunk
@@ -71,7 +70,7 @@ class Page:
     pairs: Indices
     links: Floats
     free: Flags
-    readings: dict[tuple[bytes, Axes], Reading] = field(default_factory=dict)
+    readings: dict[tuple[bytes, Axes, bool], Reading] = field(default_factory=dict)
 
     @classmethod
     def of(cls, coverage: Pixels, pack: Pack) -> "Page | None":
@@ -92,7 +91,8 @@ class Page:
             lengths_of(segments.pixels / np.float32(pen)),
             segments.ends[..., 0].all(axis=1) & (lengths_of(segments.points) < SPECK),
             dict(zip(KINDS, kinds, strict=True)),
-            *grouping.linked(np.arange(len(segments)), said.all_neighbours, said.all_links),
+            said.all_links.pairs,
+            said.all_links.probabilities,
             np.ones(len(segments), bool),
         )
 

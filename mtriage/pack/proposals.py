@@ -42,19 +42,12 @@ def levels(coverage: Pixels, finest: float) -> Iterator[Pixels]:
         level = ink.resize(level, 0.5)
 
 
-def inked_regions(level: Pixels, least: float, spots: Floats | None) -> list[tuple[int, int, int, int]]:
-    """Rectangles, in cells, around where ink covers more than the share `least`. Specks alone make none.
-
-    Given `spots`, of shape (n, 2), only the ink at those counts.
-    """
+def inked_regions(level: Pixels, least: float) -> list[tuple[int, int, int, int]]:
+    """Rectangles, in cells, around where ink covers more than the share `least`. Specks alone make none."""
     rows, columns = level.shape[0] // CELL, level.shape[1] // CELL
     fine = cv2.resize(level, (columns * 4, rows * 4), interpolation=cv2.INTER_AREA)
     window, margin = ((4, 4), (5, 5)) if least else ((3, 3), (3, 3))
     dense = (cv2.blur(fine, window) > max(255 * least, 1)).astype(np.uint8)
-    if spots is not None:
-        wanted = np.zeros_like(dense)
-        wanted[tuple((spots * 4 // CELL).astype(int)[:, ::-1].T)] = 1
-        dense[cv2.dilate(wanted, np.ones((3, 3), np.uint8)) == 0] = 0
     near = cv2.dilate(dense, np.ones(margin, np.uint8))
     cells = near.reshape(rows, 4, columns, 4).max(axis=(1, 3))
     while True:
@@ -73,15 +66,11 @@ def spans(start: int, end: int) -> Iterator[slice]:
         yield slice(first, min(first + LARGEST_TILE, end))
 
 
-def scan(
-    level: Pixels, network: "Network", floor: float, least: float = 0, spots: Floats | None = None
-) -> tuple[Floats, Floats]:
+def scan(level: Pixels, network: "Network", floor: float, least: float = 0) -> tuple[Floats, Floats]:
     """A YOLO network's boxes and class scores over the ink of one picture of any size."""
     padded = np.pad(level, [(CELL // 2, CELL // 2 + -side % CELL) for side in level.shape])
     found, scores = [boxes.as_boxes([])], [np.zeros((0, network.classes), np.float32)]
-    for left, top, right, bottom in inked_regions(
-        padded, least, None if spots is None else spots + CELL // 2
-    ):
+    for left, top, right, bottom in inked_regions(padded, least):
         for rows in spans(top * CELL, bottom * CELL):
             for columns in spans(left * CELL, right * CELL):
                 tile_boxes, tile_scores = network.detect(views.tone(padded[rows, columns])[None], floor)
@@ -90,16 +79,11 @@ def scan(
     return np.concatenate(found), np.concatenate(scores)
 
 
-def propose_compact(
-    coverage: Pixels, pen: float, spots: Floats, detector: "Network", most: int
-) -> tuple[Floats, Floats]:
-    """Boxes of small symbols, best first, with a score for every family.
-
-    It looks only around those of the `spots`, of shape (n, 2), where ink is dense.
-    """
+def propose_compact(coverage: Pixels, pen: float, detector: "Network", most: int) -> tuple[Floats, Floats]:
+    """Boxes of small symbols, best first, with a score for every family. It looks only where ink is dense."""
     scale = finest_scale(coverage, pen) * COMPACT_DETAIL
     level = ink.resize(coverage, scale)
-    found, scores = scan(level, detector, COMPACT_FLOOR, COMPACT_STROKES * pen * scale / CELL, spots * scale)
+    found, scores = scan(level, detector, COMPACT_FLOOR, COMPACT_STROKES * pen * scale / CELL)
     found = found * np.tile(np.divide(coverage.shape, level.shape)[::-1], 2).astype(np.float32)
     return merge(found, scores, most)
 

@@ -91,8 +91,7 @@ def candidates_of(graph: PageGraph, pack: Pack, effort: Effort) -> Candidates | 
     most = round(effort.candidates * max(1, len(graph.usual.segments) / USUAL_SEGMENTS))
     detected = None
     if effort.detector:
-        spots = graph.usual.likely_spots
-        detected = propose_compact(graph.ink, graph.pen, spots, pack.network("detector"), most)
+        detected = propose_compact(graph.ink, graph.pen, pack.network("detector"), most)
     found = find_candidates(graph.usual, detected, pack)
     alike, kept = ink_iou(found.members, found.members, found.segments.points) > VARIANT, list[int]()
     for at, promise in enumerate(found.promise):

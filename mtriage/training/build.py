@@ -25,7 +25,8 @@ from mtriage.training.quantising import quantise
 from mtriage.training.recipe import Recipe
 from mtriage.training.sampler import Sampler
 from mtriage.training.sheets import sheet_stages, train_sheet_network
-from mtriage.training.strokes import StrokeExamples, StrokeObjective
+from mtriage.training.stroke_examples import StrokeExamples
+from mtriage.training.strokes import StrokeObjective
 from mtriage.training.yolo import DetectorExamples, DetectorObjective, GlyphExamples, GlyphObjective
 
 ORDER = ("strokes", 1), ("classifier", 0.3), ("detector", 1), ("classifier", 1), ("glyphs", 1)
@@ -35,11 +36,9 @@ STAGES = "strokes", "detector", "classifier", "glyphs", *SHEET_NETWORKS, "score"
 
 
 def examples_for(stage: str, sampler: Sampler, pack: Path) -> Examples:
-    if stage == "classifier":
-        return ClassifierExamples(sampler, pack)
-    kinds: dict[str, Callable[[Sampler], Examples]]
-    kinds = {"strokes": StrokeExamples, "detector": DetectorExamples, "glyphs": GlyphExamples}
-    return kinds[stage](sampler)
+    if stage in ("strokes", "classifier"):
+        return (StrokeExamples if stage == "strokes" else ClassifierExamples)(sampler, pack)
+    return (DetectorExamples if stage == "detector" else GlyphExamples)(sampler)
 
 
 def objective_for(stage: str, recipe: Recipe, catalogue: Catalogue) -> Objective:
@@ -83,13 +82,16 @@ def train_networks(
             # It learns from the stroke networks' candidates, so they must be there, trained further or not.
             trainer.export(objective_for("strokes", recipe, catalogue))
         objective = objective_for(stage, recipe, catalogue)
+        if stage == "classifier" and trainer.device != "cpu":
+            objective.requires_grad_()  # The early layers are frozen only to save a CPU's time.
         examples, held_out = (examples_for(stage, sampler, recipe.output) for sampler in samplers)
         trainer.train(
             stage, objective, examples, held_out, loop.Budget(budgets[stage], part * budgets[stage])
         )
-        if part == 1 and objective.batch:
-            usual = islice(loop.Stream(examples, f"ranges/{recipe.seed}"), objective.batch)
-            quantise(recipe.output / f"{stage}.onnx", (example["image"][None] for example in usual))
+        if part == 1 and stage != "strokes":
+            usual = islice(loop.Stream(examples, f"ranges/{recipe.seed}"), 0, 3 * objective.batch, 3)
+            images = (example["image"][None].astype("float32") for example in usual)
+            quantise(recipe.output / f"{stage}.onnx", images)
 
 
 def finish_pack(recipe: Recipe, catalogue: Catalogue, wanted: list[str], say: Callable[[str], None]) -> None:

@@ -1,6 +1,5 @@
 """Trains the crop classifier on the reader's own candidates, each with its own ink marked."""
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,28 +17,21 @@ from mtriage.pack import grouping, views
 from mtriage.pack.architectures import Classifier
 from mtriage.pack.candidates import Scale, find_candidates
 from mtriage.pack.catalogue import Catalogue
-from mtriage.pack.manifest import OUTPUTS, Manifest
 from mtriage.pack.pack import Pack
 from mtriage.pack.proposals import propose_compact
 from mtriage.pack.views import Pyramid
 from mtriage.synth.sheet import Mark, Sheet
 from mtriage.synth.strokes import compass
 from mtriage.training.matching import corruptions, fits_of
-from mtriage.training.objectives import Example, Objective
+from mtriage.training.objectives import Example, Objective, pack_in_training
+from mtriage.training.replay import Batch
 from mtriage.training.sampler import Sampler
-from mtriage.training.strokes import owners_of
+from mtriage.training.stroke_examples import owners_of
 
 DETECTOR_SHARE = 0.2
 """Of the sheets, those on which the detector proposes too. It costs more than the rest of a sheet."""
-MOST_FROM_A_SHEET = 12
-SHUFFLED = 600
-"""Crops wait in a buffer of up to this many, so that a batch is not all from a few sheets."""
-
-
-def pack_in_training(folder: Path) -> Pack:
-    pack = Pack(folder)
-    pack.manifest = Manifest.model_validate({"format": 2, "networks": OUTPUTS})
-    return pack
+MOST_FROM_A_SHEET = 16
+SHEETS_WITH_ONE_PACK = 300
 
 
 def targets(mark: Mark | None, fit: float, window: Floats, catalogue: Catalogue) -> Example:
@@ -65,19 +57,15 @@ class ClassifierExamples:
     """The pack that is being trained. Its stroke networks, and its detector if it has one yet, propose."""
 
     def __call__(self, random: Random) -> Iterator[Example]:
-        pack, buffer = pack_in_training(self.folder), list[Example]()
-        for given in itertools.count():
-            while len(buffer) <= min(given, SHUFFLED):
-                buffer += self.of(*self.sampler.plan(random), pack, random)
-            yield buffer.pop(random.randrange(len(buffer)))
+        pack = pack_in_training(self.folder)
+        for _ in range(SHEETS_WITH_ONE_PACK):
+            yield from self.of(*self.sampler.plan(random), pack, random)
 
     def of(self, sheet: Sheet, segments: Segments, pack: Pack, random: Random) -> Iterator[Example]:
         detects = random.random() < DETECTOR_SHARE and (self.folder / "detector.onnx").exists()
         scale, detected = Scale(segments, grouping.predict(segments, pack)), None
         if detects:
-            detected = propose_compact(
-                sheet.ink, segments.pen, scale.likely_spots, pack.network("detector"), 24
-            )
+            detected = propose_compact(sheet.ink, segments.pen, pack.network("detector"), 24)
         found = find_candidates(scale, detected, pack)[:24]
         owners, points = (
             owners_of(sheet, segments, [mark.strokes or [] for mark in sheet.marks]),
@@ -109,18 +97,41 @@ class ClassifierExamples:
             )
             image = page.crops(window, [as_xy(segments.pixels[members[index]])], segments.pen)[0]
             mark = sheet.marks[fits[index].argmax()] if sheet.marks else None
-            yield {"image": image} | targets(mark, fits[index].max(initial=0), window[0], pack.catalogue)
+            fit = fits[index].max(initial=0)
+            yield {"image": image.astype(np.float16)} | targets(mark, fit, window[0], pack.catalogue)
 
 
 class ClassifierObjective(Objective):
-    batch, rate = 64, 1e-3
+    batch, rate, uses = 64, 1e-3, 3
 
     def __init__(self, catalogue: Catalogue, pretrained: bool) -> None:
         super().__init__()
         self.networks = nn.ModuleDict({"classifier": Classifier(len(catalogue.labels), pretrained)})
 
-    def forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        logits, *others = (output.float() for output in self.networks["classifier"](batch["image"]))
+    def augmented(self, batch: Batch) -> Batch:
+        """Each crop is turned or mirrored in one of eight ways. Half are also moved and stretched."""
+        images, (edges, headings, dashed) = batch["image"].float(), torch.split(batch["rest"], [4, 2, 1], 1)
+
+        def coins(*shape: int) -> Tensor:
+            return torch.rand(len(images), *shape, device=images.device) < 0.5
+
+        scales, shifts = 0.03 * torch.randn(2, len(images), 2, device=images.device) * coins(1)
+        scales, swapped = (1 + scales) * torch.where(coins(2), 1, -1), coins(1)
+        matrices = torch.cat([scales.diag_embed(), 2 * shifts[..., None]], dim=2)
+        grid = functional.affine_grid(matrices, list(images.shape), align_corners=False)
+        images = functional.grid_sample(images, grid, align_corners=False)
+        usual = edges.new_tensor(views.USUAL_EDGES)
+        corners = ((edges / views.EDGE_GAIN + usual).view(-1, 2, 2) - shifts[:, None]) / scales[:, None]
+        corners = torch.where(swapped[..., None], corners.flip(2), corners).sort(dim=1).values
+        headings = functional.normalize(headings / scales)
+        headings = torch.where(swapped, headings.flip(1), headings)
+        return batch | {
+            "image": torch.where(swapped[..., None, None], images.mT, images),
+            "rest": torch.cat([(corners.flatten(1) - usual) * views.EDGE_GAIN, headings, dashed], dim=1),
+        }
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        logits, *others = (output.float() for output in self.networks["classifier"](batch["image"].float()))
         known = torch.split(~batch["rest"].isnan(), [4, 2, 1], dim=1)
         truth = torch.split(batch["rest"].nan_to_num(), [4, 2, 1], dim=1)
         box, heading = (

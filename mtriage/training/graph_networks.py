@@ -4,10 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mtriage.pack.graph import EDGE_FEATURES, NEIGHBOURS
+from mtriage.pack.graph import NEIGHBOURS
+from mtriage.training.graph_features import EDGE_FEATURES, NODE_FEATURES, edge_features, node_features
 
 WIDTH, MESSAGE, EDGE, HIDDEN = 128, 48, 24, 160
-LAYERS = 5
+LAYERS, EARLY_LAYERS = 5, 3
 
 
 class Messages(nn.Module):
@@ -38,14 +39,18 @@ class Layer(nn.Module):
     def forward(self, nodes: Tensor, edges: Tensor, neighbours: Tensor, weights: Tensor) -> Tensor:
         normed = self.norm(nodes)
         messages = self.messages(normed, edges, neighbours)
-        # Max pooling has a far cheaper gradient than amax, and onnxruntime is quicker at amax.
+        # On a CPU max pooling has a far cheaper gradient than amax, and a GPU is slow at many tiny products.
         strongest = (
             functional.max_pool2d(messages[:, None].permute(0, 3, 1, 2), (1, NEIGHBOURS)).flatten(1)
-            if self.training
+            if self.training and messages.is_cpu
             else messages.amax(dim=1)
         )
-        pooled = [normed, (weights[:, None] @ messages)[:, 0], strongest]
-        output: Tensor = nodes + self.update(torch.cat(pooled, dim=1))
+        mean = (
+            (weights[:, None] @ messages)[:, 0]
+            if messages.is_cpu
+            else (weights[..., None].to(messages.dtype) * messages).sum(dim=1)
+        )
+        output: Tensor = nodes + self.update(torch.cat([normed, mean, strongest], dim=1))
         return output
 
 
@@ -63,7 +68,7 @@ class Links(nn.Module):
 
 
 class GraphNetwork(nn.Module):
-    """Takes nodes (n, inputs), edges (n, NEIGHBOURS, EDGE_FEATURES) and neighbours (n, NEIGHBOURS).
+    """Takes points (n, POINTS, 2) in pen widths, nodes (n, inputs) and neighbours (n, NEIGHBOURS).
 
     It gives each segment's class logits, the logit that it is part of a symbol's letter, the link logits,
     and its embedding. The last layers listen most to the neighbours that an earlier guess links it to.
@@ -78,11 +83,12 @@ class GraphNetwork(nn.Module):
         self.early_links, self.links = Links(), Links()
         self.norm, self.out = nn.LayerNorm(WIDTH), nn.Linear(WIDTH, classes + 1)
 
-    def forward(self, nodes: Tensor, edges: Tensor, neighbours: Tensor) -> tuple[Tensor, ...]:
-        nodes, edges = self.nodes(nodes), self.edges(edges.flatten(0, 1))
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        points, nodes, neighbours = inputs
+        nodes, edges = self.nodes(nodes).float(), self.edges(edge_features(points, neighbours).flatten(0, 1))
         weights = torch.full_like(neighbours, 2 / NEIGHBOURS, dtype=nodes.dtype)
         for number, layer in enumerate(self.layers):
-            if number == LAYERS - 2:
+            if number == EARLY_LAYERS:
                 early = self.early_links(nodes, edges, neighbours)
                 linked = early.detach().sigmoid()
                 weights = 2 * linked / (linked.sum(dim=1, keepdim=True) + 1)
@@ -90,3 +96,14 @@ class GraphNetwork(nn.Module):
         embeddings = self.norm(nodes)
         classes, letter = self.out(embeddings).split([self.out.out_features - 1, 1], dim=1)
         return classes, letter[:, 0], self.links(nodes, edges, neighbours), embeddings, early
+
+
+class StrokeNetwork(GraphNetwork):
+    """The first round. It takes the fields of `Segments`, and then the neighbours."""
+
+    def __init__(self, classes: int) -> None:
+        super().__init__(NODE_FEATURES, classes)
+
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        points, ends, widths, patches, neighbours = inputs
+        return super().forward(points, node_features(points, ends, widths, patches), neighbours)

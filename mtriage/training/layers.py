@@ -21,3 +21,17 @@ class Residual(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         changed: Tensor = features + self.layer(features)
         return changed
+
+
+class Bottleneck(nn.Module):
+    """A residual block that widens and then projects back. It starts as the identity."""
+
+    def __init__(self, channels: int, hidden: int, kernel: Pair = 3, padding: Pair = 1) -> None:
+        super().__init__()
+        self.widen = convolution(channels, hidden, kernel, 1, padding)
+        self.project = nn.Conv2d(hidden, channels, 1, bias=False)
+        nn.init.zeros_(self.project.weight)
+
+    def forward(self, features: Tensor) -> Tensor:
+        changed: Tensor = features + self.project(self.widen(features))
+        return changed

@@ -4,13 +4,14 @@ import copy
 import csv
 import itertools
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
+import cv2
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
@@ -18,12 +19,15 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from mtriage.training import weights
 from mtriage.training.objectives import Example, Examples, Objective
 from mtriage.training.optimiser import Optimiser
+from mtriage.training.replay import Batch, ReplayBuffer
 
 CHECKPOINT_SECONDS = 150
 WARM_UP_STEPS = 60
 DECAY_SHARE = 0.6
 VALIDATION_BATCHES = 6
 CURVE = "curve.csv"
+GPU_BATCH, GPU_USES = 8, 4
+"""How many times larger a batch is on a GPU, and how many times more often an example is used."""
 
 
 class Budget(NamedTuple):
@@ -38,7 +42,8 @@ class Stream(IterableDataset[Example]):
         self.examples, self.seed = examples, seed
 
     def __iter__(self) -> Iterator[Example]:
-        worker = get_worker_info()
+        if worker := get_worker_info():
+            cv2.setNumThreads(1)
         random = Random(f"{self.seed}/{worker.id if worker else 0}")
         return itertools.chain.from_iterable(map(self.examples, itertools.repeat(random)))
 
@@ -58,15 +63,18 @@ class Trainer:
     device: str
     say: Callable[[str], None]
 
-    def losses(self, objective: Objective, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        with torch.autocast(torch.device(self.device).type, torch.bfloat16, has_bfloat16(self.device)):
+    def mixed_precision(self) -> torch.autocast:
+        return torch.autocast(torch.device(self.device).type, torch.bfloat16, has_bfloat16(self.device))
+
+    def losses(self, objective: Objective, batch: Batch) -> dict[str, Tensor]:
+        with self.mixed_precision():
             losses: dict[str, Tensor] = objective(
                 {name: part.to(self.device) for name, part in batch.items()}
             )
         return losses
 
     @torch.no_grad()
-    def validation_loss(self, objective: Objective, batches: list[dict[str, Tensor]]) -> float:
+    def validation_loss(self, objective: Objective, batches: list[Batch]) -> float:
         losses = (loss for batch in batches for loss in self.losses(objective, batch).values())
         return sum(loss.item() for loss in losses) / len(batches)
 
@@ -81,6 +89,17 @@ class Trainer:
             )
             csv.writer(file).writerows([*header, row])
 
+    def replay(self, objective: Objective, examples: Stream) -> ReplayBuffer:
+        """A GPU outruns the processes that draw. On a CPU, drawing is the smaller part of a step."""
+        if self.device == "cpu":
+            loader = DataLoader(examples, max(1, objective.batch // 4))
+            return ReplayBuffer(iter(loader), objective.batch, objective.uses, self.device)
+        workers = torch.get_num_threads()
+        loader = DataLoader(
+            examples, objective.batch, num_workers=workers, prefetch_factor=24, in_order=False
+        )
+        return ReplayBuffer(iter(loader), objective.batch * GPU_BATCH, objective.uses * GPU_USES, self.device)
+
     def train(
         self, name: str, objective: Objective, data: Examples, held_out: Examples, budget: Budget
     ) -> None:
@@ -94,47 +113,51 @@ class Trainer:
             step, spent = state["step"], state["spent"]
             for key, part in parts.items():
                 part.load_state_dict(state[key])
+        self.export(average)
         if spent >= budget.pause_at:
-            self.export(average)
             return
 
-        # A GPU outruns one process that draws; on a CPU, drawing is the smaller part of a step.
-        on_gpu = self.device != "cpu"
-        size = objective.batch and objective.batch * (8 if on_gpu else 1)
-        workers = torch.get_num_threads() if on_gpu else 0
-        batches = iter(DataLoader(Stream(data, f"{self.seed}/{step}"), size, num_workers=workers))
+        replay = self.replay(objective, Stream(data, f"{self.seed}/{step}"))
+        means, latest = (
+            [tensor for tensor in one.state_dict().values() if tensor.is_floating_point()]
+            for one in (average, objective)
+        )
         fixed = DataLoader(Stream(held_out, f"validation/{self.seed}"), objective.batch)
         validation = list(itertools.islice(fixed, VALIDATION_BATCHES if budget.seconds > 60 else 1))
         while spent < budget.pause_at:
-            totals: Counter[str] = Counter()
+            totals: dict[str, Any] = defaultdict(float)
             first_step, began, spent_before = step, time.monotonic(), spent
             while spent < min(budget.pause_at, spent_before + CHECKPOINT_SECONDS):
-                losses: dict[str, Any] = self.losses(objective, next(batches))
+                losses: dict[str, Any] = self.losses(objective, objective.augmented(replay.draw()))
                 objective.zero_grad()
                 torch.autograd.backward(list(losses.values()))
                 torch.nn.utils.clip_grad_norm_(objective.parameters(), objective.greatest_gradient)
                 step += 1
                 decay = min(1, 0.02 + (1 - spent / budget.seconds) / DECAY_SHARE)
-                optimiser.step(objective.rate * min(1, step / WARM_UP_STEPS) * decay)
-                for mean, now in zip(
-                    average.state_dict().values(), objective.state_dict().values(), strict=True
-                ):
-                    if mean.is_floating_point():
-                        mean.lerp_(now, max(0.005, 10 / (step + 9)))
-                totals.update({key: loss.item() for key, loss in losses.items()})
+                with self.mixed_precision():
+                    optimiser.step(objective.rate * min(1, step / WARM_UP_STEPS) * decay)
+                torch._foreach_lerp_(means, latest, max(0.005, 10 / (step + 9)))
+                for key, loss in losses.items():
+                    totals[key] += loss.detach()
                 spent = spent_before + time.monotonic() - began
 
-            partial, examples = checkpoint.with_suffix(".writing"), step * (size or 1)
+            partial, examples = checkpoint.with_suffix(".writing"), step * replay.size
             progress = {"step": step, "spent": spent, "examples": examples}
             torch.save(progress | {key: part.state_dict() for key, part in parts.items()}, partial)
             self.export(average)
             partial.replace(checkpoint)
             steps, validated = step - first_step, self.validation_loss(average, validation)
             self.record(
-                [name, f"{spent / 60:.1f}", examples, f"{totals.total() / steps:.4f}", f"{validated:.4f}"]
+                [
+                    name,
+                    f"{spent / 60:.1f}",
+                    examples,
+                    f"{sum(totals.values()) / steps:.4f}",
+                    f"{validated:.4f}",
+                ]
             )
             figures = ", ".join(f"{key} {total / steps:.3f}" for key, total in totals.items())
-            rate = steps * (size or 1) / (spent - spent_before)
+            rate = steps * replay.size / (spent - spent_before)
             minutes = f"{spent / 60:.1f} of {budget.seconds / 60:.1f} min"
             self.say(f"{name}: {minutes}, {rate:.1f} examples/s; loss: {figures}; validation {validated:.3f}")
 

@@ -1,26 +1,13 @@
-"""The mask decoder, and its losses on the groups that the stroke networks propose as they learn."""
+"""The mask decoder, which judges a set of segments as a whole."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from random import Random
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mtriage.media import boxes
-from mtriage.media.boxes import Floats
-from mtriage.media.segments import Flags, Indices, Points
-from mtriage.pack import grouping, masks
+from mtriage.pack import masks
 from mtriage.training.graph_networks import WIDTH as EMBEDDING
-from mtriage.training.matching import corruptions, fits_of
 
 WIDTH, HEADS, HIDDEN, LAYERS = 96, 4, 160, 3
-GROUPS, CORRUPTIONS, PATCHES, REFINED = 26, 8, 3, 11
-"""How many candidates of each sort a batch has. A patch is all the ink near a point, as in a wrong box."""
-GROUPED_SEGMENTS = 1100
-"""Grouping is slow, and the first sheets of a batch give groups enough."""
 
 
 class Block(nn.Module):
@@ -38,7 +25,10 @@ class Block(nn.Module):
     def forward(self, tokens: Tensor, bias: Tensor) -> Tensor:
         heads = self.attend(tokens).view(-1, masks.TOKENS + 1, 3 * HEADS, WIDTH // HEADS).transpose(1, 2)
         queries, keys, values = heads.split(HEADS, dim=1)
-        attended = functional.scaled_dot_product_attention(queries, keys, values, bias.to(queries.dtype))
+        # For so few tokens, this is several times as fast on a CPU as torch's fused attention.
+        attended = (queries * (WIDTH // HEADS) ** -0.5 @ keys.transpose(2, 3) + bias.to(keys.dtype)).softmax(
+            -1
+        ) @ values
         tokens = tokens + self.mix(attended.transpose(1, 2).flatten(2))
         output: Tensor = tokens + self.update(tokens)
         return output
@@ -71,68 +61,3 @@ class MaskDecoder(nn.Module):
             states = block(states, 1e3 * (present[:, None, None] - 1))
         states = self.norm(states)
         return self.classes(states[:, 0]), self.masks(states[:, 1:])[..., 0]
-
-
-@dataclass
-class MaskBatch:
-    """The segments of several sheets, with what is true of them and what the stroke networks say."""
-
-    points: Points
-    prediction: grouping.Prediction
-    embeddings: Tensor
-    truth: Flags
-    """Shape (symbols, segments)."""
-    labels: Indices
-    unsure: Flags
-    """The segments that may be parts of tasks, of which it is not known which."""
-
-    @cached_property
-    def weights(self) -> Floats:
-        return grouping.ink_weights(self.points)
-
-    def candidates(self, membership: Floats, random: Random) -> Flags:
-        said, early = self.prediction, self.prediction.pairs[:, 0] < GROUPED_SEGMENTS
-        said = replace(said, pairs=said.pairs[early], links=said.links[early])
-        groups = grouping.as_rows(grouping.find_groups(self.points, said, membership), len(self.points))
-        middles = self.points[:, 2]
-        patches = [np.abs(middles - random.choice(middles)) < random.uniform(6, 20) for _ in range(PATCHES)]
-        corrupted = list(corruptions(self.truth, self.points, random))[:CORRUPTIONS]
-        return np.array([*random.sample(list(groups), min(len(groups), GROUPS)), *corrupted, *patches])
-
-    def judge(self, decoder: nn.Module, members: Flags) -> tuple[Tensor, Tensor, Flags]:
-        """The summed losses of the classes and of the masks, and refined sets that are worth another look."""
-
-        def tensor(values: np.ndarray) -> Tensor:
-            return torch.from_numpy(values).to(self.embeddings.device)
-
-        prompts = masks.prompts_for(members, self.points, self.prediction)
-        outputs = decoder(self.embeddings, tensor(prompts.tokens), tensor(prompts.geometry))
-        classes, logits = (one.float() for one in outputs)
-        known = (members & self.unsure) @ self.weights < 0.2 * (members @ self.weights)
-        # A last, empty symbol is the match of a candidate that has no other.
-        truth, labels = np.pad(self.truth, [(0, 1), (0, 0)]), np.append(self.labels, 0)
-        overlaps = grouping.ink_iou(members, truth, self.points)
-        fits = fits_of(
-            boxes.iou(*(grouping.boxes_of(one, self.points) for one in (members, truth))), overlaps
-        )
-        rows, best = np.arange(len(members)), overlaps.argmax(axis=1)
-        targets = np.zeros(classes.shape, np.float32)
-        targets[rows, labels[best]], targets[:, -1] = fits[rows, best], 1 - fits[rows, best]
-        named = functional.cross_entropy(classes, tensor(targets), reduction="none") @ tensor(known).float()
-
-        weights = self.weights[prompts.tokens] * prompts.geometry[..., 0] * ~self.unsure[prompts.tokens]
-        weights *= (known & (overlaps[rows, best] > 0.15))[:, None] / (weights.sum(axis=1, keepdims=True) + 1)
-        wanted = tensor(truth[best[:, None], prompts.tokens]).float()
-        masked = functional.binary_cross_entropy_with_logits(logits, wanted, tensor(weights), reduction="sum")
-        refined = masks.refined(members, prompts, logits.detach().cpu().numpy())
-        changed = refined.any(axis=1) & ((refined ^ members) @ self.weights > 0.12 * (members @ self.weights))
-        return named, masked, refined[changed]
-
-    def losses(self, decoder: nn.Module, membership: Floats, random: Random) -> dict[str, Tensor]:
-        named, masked, refined = self.judge(decoder, self.candidates(membership, random))
-        if len(refined):
-            chosen = random.sample(range(len(refined)), min(len(refined), REFINED))
-            more_named, more_masked, _ = self.judge(decoder, refined[chosen])
-            named, masked = named + more_named, masked + more_masked
-        count = GROUPS + CORRUPTIONS + PATCHES + REFINED
-        return {"candidate": named / count, "mask": 2 * masked / count}

@@ -30,8 +30,12 @@ TILE_SIDE = 192
 SHEET_SIDE = TILE_SIDE * OVERSAMPLING
 SIZES = SYMBOL_SIZES[0] * OVERSAMPLING, SYMBOL_SIZES[1] * OVERSAMPLING
 
-REAL_SHARE = 0.45
+MOST_SEGMENTS = 1400
+"""Of a plan for the stroke networks."""
+REAL_SHARE = 0.4
 TIDY_SHARE = 0.07
+HEAPED_SHARE = 0.3
+"""Of small plans, those whose symbols lie on each other."""
 
 
 def split_overlays(recipe: Recipe) -> tuple[list[Labelled], list[Labelled]]:
@@ -118,6 +122,8 @@ class Sampler:
             pen, kind = log_uniform(random, 3, 4.3), random.random()
             side = round(pen * random.choice([100, 130, 130, 170, 170, 230, 260, 350]))
             crowding, count, clutter = random.uniform(0.15, 1), random.randint(2, 5), random.randint(1, 4)
+            if side < 150 * pen and random.random() < HEAPED_SHARE:
+                crowding, count = random.uniform(1, 1.7), count + 1
             ground = Sheet(np.zeros((side, side), np.uint8))
             if self.overlays and kind < REAL_SHARE:
                 if kind < 0.55 * REAL_SHARE and (symbol := self.real_symbol(random)):
@@ -140,7 +146,7 @@ class Sampler:
             )
             sheet = sheet.transposed() if random.random() < 0.5 else sheet
             segments = find_segments(sheet.ink, pen * log_uniform(random, 0.75, 1.3))
-            if segments and len(segments) < 1300:
+            if segments and len(segments) <= MOST_SEGMENTS:
                 return sheet, segments
 
     def real(self, random: Random, on_symbol: bool) -> tuple[Sheet, float]:

@@ -23,7 +23,8 @@ from mtriage.training.layers import Residual, convolution
 from mtriage.training.objectives import Example, Objective
 from mtriage.training.recipe import Recipe
 
-BATCH, NEW_UNITS_IN_A_BATCH, REPLAY_UNITS = 48, 8, 5000
+VIEWS_OF_A_UNIT, KEPT_UNITS = 5, 5000
+"""Drawing a unit takes longer than cutting a view of it, so each is kept for a few views."""
 CANVAS, WIDTH = 176, 54
 """In pixels, the side of a generated picture and the width of the frame in its middle."""
 REAL_SHARE, CLUTTER_SHARE, MISSED_SHARE, TURNED_SHARE = 0.2, 0.16, 0.06, 0.08
@@ -78,8 +79,6 @@ class UnitClassifier(nn.Module):
 
 @dataclass
 class UnitExamples:
-    """Each example is a batch."""
-
     units: Units
     real: list[Specimen] = field(default_factory=list)
     clutter: list[tuple[AnnotatedPage, Path, Path]] = field(default_factory=list)
@@ -171,18 +170,19 @@ class UnitExamples:
                 return unit_picture(picture, centre, size, axes), [0] * 4, absent
 
     def __call__(self, random: Random) -> Iterator[Example]:
-        self.replay += [self.drawn(random) for _ in range(NEW_UNITS_IN_A_BATCH if self.replay else BATCH)]
-        del self.replay[:-REPLAY_UNITS]
-        pictures, frames, answers = zip(*(self.view(random) for _ in range(BATCH)), strict=True)
-        yield {
-            "images": np.array(pictures)[:, None],
-            "frames": np.array(frames, np.float32),
-            "answers": np.array(answers, np.int64),
-        }
+        self.replay.append(self.drawn(random))
+        del self.replay[:-KEPT_UNITS]
+        for _ in range(min(VIEWS_OF_A_UNIT, 1 + len(self.replay) // 20)):
+            picture, frame, answers = self.view(random)
+            yield {
+                "images": picture[None],
+                "frames": np.array(frame, np.float32),
+                "answers": np.array(answers, np.int64),
+            }
 
 
 class UnitObjective(Objective):
-    batch, rate, greatest_gradient = None, 4e-3, 4
+    batch, rate, greatest_gradient = 48, 4e-3, 4
 
     def __init__(self, catalogue: Catalogue) -> None:
         super().__init__()

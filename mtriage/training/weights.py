@@ -11,12 +11,13 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
+from mtriage.media.segments import PATCH_SIDE, POINTS
 from mtriage.pack import graph, masks
 from mtriage.pack.architectures import Classifier
 from mtriage.pack.cutouts import LINE_HEIGHT, UNIT_SIDE
 from mtriage.pack.manifest import OUTPUTS, quantised_copy
 from mtriage.pack.views import CROP_SIDE
-from mtriage.training.graph_networks import GraphNetwork
+from mtriage.training.graph_networks import GraphNetwork, StrokeNetwork
 from mtriage.training.masks import MaskDecoder
 from mtriage.training.units import UnitClassifier
 from mtriage.training.words import Recogniser
@@ -25,9 +26,14 @@ from mtriage.training.words import Recogniser
 def example_inputs(model: Any) -> tuple[dict[str, torch.Tensor], dict[int, str]]:
     """Inputs by name, and those of their axes whose size is free. One with no name is each input's own."""
     if isinstance(model, GraphNetwork):
+        ink = {
+            "ends": torch.zeros(3, 2, 2, dtype=torch.bool),
+            "widths": torch.zeros(3, POINTS),
+            "patches": torch.zeros(3, 2, PATCH_SIDE, PATCH_SIDE, dtype=torch.uint8),
+        }
         inputs = {
-            "nodes": torch.zeros(3, model.inputs),
-            "edges": torch.zeros(3, graph.NEIGHBOURS, graph.EDGE_FEATURES),
+            "points": torch.zeros(3, POINTS, 2),
+            **(ink if isinstance(model, StrokeNetwork) else {"nodes": torch.zeros(3, model.inputs)}),
             "neighbours": torch.zeros(3, graph.NEIGHBOURS, dtype=torch.int64),
         }
         return inputs, {0: "segments"}

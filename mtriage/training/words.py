@@ -18,13 +18,15 @@ from mtriage.pack.cutouts import COLUMN, LINE_HEIGHT, Axes, Cutout
 from mtriage.synth import writing
 from mtriage.synth.annotations import AnnotatedPage, as_path
 from mtriage.synth.lettering import Lettering, font_letters, real_letters
-from mtriage.training.layers import Residual, convolution
+from mtriage.training.layers import Bottleneck, Residual, convolution
 from mtriage.training.objectives import Example, Objective
 from mtriage.training.recipe import Recipe
+from mtriage.training.replay import Batch
 
-ROWS, ROW_WIDTH = 8, 448
-"""A batch is this many rows of words set end to end, so that no time goes on padding."""
-REPLAY_WORDS, NEW_WORDS_IN_A_BATCH = 20_000, 20
+ROW_WIDTH, ROW_WORDS, LONGEST_TEXT = 448, 14, 24
+"""An example is a row of words set end to end, so that little time goes on padding."""
+KEPT_WORDS, NEW_WORDS_IN_A_ROW = 20_000, 3
+"""Inventing a word takes longer than distorting it, so each is kept for a few rows."""
 REAL_SHARE, WRONG_WAY_SHARE, SCRAP_SHARE = 0.22, 0.08, 0.025
 FONT_SUFFIXES = ".ttf", ".otf", ".woff"
 WRONG_WAYS = [
@@ -55,13 +57,16 @@ class Recogniser(nn.Module):
             Residual(32),
             convolution(32, 64, 3, 2),
             Residual(64),
+            Bottleneck(64, 64),
             convolution(64, 160, (LINE_HEIGHT // 4, 1), 1, 0),
             *(Residual(160, (1, 3), (0, 1)) for _ in range(3)),
+            *(Bottleneck(160, 224, (1, 3), (0, 1)) for _ in range(2)),
         )
         self.head = nn.Linear(160, characters + 2)
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        columns = self.head(self.trunk(images)[:, :, 0].transpose(1, 2))
+        features = functional.dropout(self.trunk(images)[:, :, 0].transpose(1, 2), 0.1, self.training)
+        columns = self.head(features)
         return columns[..., 1:], columns[..., 0]
 
 
@@ -92,8 +97,6 @@ def distorted(word: Word, axes: Axes, random: Random) -> Pixels:
 
 @dataclass
 class WordExamples:
-    """Each example is a batch."""
-
     catalogue: Catalogue
     script: Writing
     lettering: Lettering
@@ -121,7 +124,8 @@ class WordExamples:
         known, other = random.choices(self.catalogue.words or ["?"], k=2)
         blend = known[: random.randint(1, 4)] + other[-random.randint(2, 4) :]
         names = [
-            f"{name}|{name}|{prefix}{name}|{name} %|{name}%" for name in (known, known, blend, blend, blend)
+            f"{name}|{name}|{prefix}{name}|{name} %|{name}%|{name} 1|{name}1"
+            for name in (known, known, blend, blend, blend)
         ]
         pattern = random.choice([*script.patterns, f"{prefix}?|{prefix}#|{prefix}", *names])
         written = writing.invent(pattern, random)
@@ -140,41 +144,61 @@ class WordExamples:
         return distorted(word, word.axes, random), word.text
 
     def __call__(self, random: Random) -> Iterator[Example]:
-        count = NEW_WORDS_IN_A_BATCH if len(self.replay) > 1000 else 50
+        count = NEW_WORDS_IN_A_ROW if len(self.replay) > 1000 else 7
         self.replay += [self.invented(random) for _ in range(count)]
-        del self.replay[:-REPLAY_WORDS]
-        images, used = np.zeros((ROWS, 1, LINE_HEIGHT, ROW_WIDTH), np.uint8), np.zeros(ROWS, int)
-        spans, texts, misses = [], [], 0
-        while misses < 4:
+        del self.replay[:-KEPT_WORDS]
+        image, used, misses = np.zeros((1, LINE_HEIGHT, ROW_WIDTH), np.uint8), 0, 0
+        spans = np.zeros((ROW_WORDS, 3), np.int64)
+        characters, words = np.zeros((ROW_WORDS, LONGEST_TEXT), np.int64), 0
+        while misses < 2 and words < ROW_WORDS and used < ROW_WIDTH - LINE_HEIGHT:
             picture, text = self.line(random)
-            row, width = used.argmin(), picture.shape[1]
-            if used[row] + width > ROW_WIDTH or width == ROW_WIDTH:
-                misses += 1
+            if used + (width := picture.shape[1]) >= ROW_WIDTH or len(text) > LONGEST_TEXT:
+                misses += bool(words)
                 continue
-            images[row, 0, :, used[row] : used[row] + width] = picture
-            spans.append(((row * ROW_WIDTH + used[row]) // COLUMN, width // COLUMN, len(text)))
-            texts.append(text)
-            used[row] += width + COLUMN * random.choice([1, 1, 2, 4])
-        characters = [self.script.alphabet.index(one) + 1 for one in "".join(texts)]
-        yield {"images": images, "spans": np.array(spans), "characters": np.array(characters, np.int64)}
+            image[0, :, used : used + width] = picture
+            spans[words] = used // COLUMN, width // COLUMN, len(text)
+            characters[words, : len(text)] = [self.script.alphabet.index(one) + 1 for one in text]
+            used, words = used + width + COLUMN * random.choice([1, 1, 2, 4]), words + 1
+        yield {"images": image, "spans": spans, "characters": characters}
 
 
 class WordObjective(Objective):
-    batch, rate, greatest_gradient = None, 4e-3, 3
+    batch, rate, greatest_gradient, uses = 8, 4e-3, 3, 2
 
     def __init__(self, catalogue: Catalogue) -> None:
         super().__init__()
         self.networks = nn.ModuleDict({"words": Recogniser(len(catalogue.classes_of("words")) - 1)})
 
-    def forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    def augmented(self, batch: Batch) -> Batch:
+        """Elastic distortion, and strokes that grow thicker and thinner along the row."""
+        images = batch["images"] / 255
+
+        def field(channels: int, rows: int, cell: int) -> Tensor:
+            coarse = torch.randn(len(images), channels, rows, ROW_WIDTH // cell, device=images.device)
+            return functional.interpolate(coarse, images.shape[2:], mode="bilinear", align_corners=True)
+
+        identity = torch.eye(2, 3, device=images.device).expand(len(images), 2, 3)
+        pixels = (0.7 * field(2, 3, 10) + 0.5 * field(2, 2, 28)) * torch.rand_like(images[..., :1, :1]) * 1.5
+        shifts = pixels.permute(0, 2, 3, 1) * images.new_tensor([2 / ROW_WIDTH, 2 / LINE_HEIGHT])
+        grid = functional.affine_grid(identity, list(images.shape), align_corners=False) + shifts
+        images = functional.grid_sample(images, grid, align_corners=False)
+        # Interpolation has blurred the strokes, and a steeper curve makes their edges sharp again.
+        images = (images * (1 + 0.2 * field(1, 1, 56).abs())).clamp(0, 1) ** (
+            0.1 + 0.25 * field(1, 2, 56)
+        ).exp()
+        return batch | {"images": 255 * images}
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
         images = (batch["images"] / 255).contiguous(memory_format=torch.channels_last)
         characters, upright = (part.float().flatten(0, 1) for part in self.networks["words"](images))
-        starts, widths, lengths = batch["spans"].T
+        rows, words = batch["spans"][..., 1].nonzero().T
+        starts, widths, lengths = batch["spans"][rows, words].T
+        starts = starts + rows * (ROW_WIDTH // COLUMN)
         steps = torch.arange(int(widths.max()), device=starts.device)[:, None]
         columns, written = (starts + steps).clamp_max(len(upright) - 1), lengths > 0
         reading = functional.ctc_loss(
             characters.log_softmax(dim=1)[columns[:, written]],
-            batch["characters"],
+            batch["characters"][rows[written], words[written]],
             widths[written],
             lengths[written],
             reduction="sum",
