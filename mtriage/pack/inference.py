@@ -30,6 +30,13 @@ except ImportError as error:
     ) from error
 
 onnxruntime.disable_telemetry_events()  # On Windows the variable is ignored.
+# All sessions share one arena, or each would keep the most memory that it has ever needed.
+onnxruntime.create_and_register_allocator(
+    onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    ),
+    onnxruntime.OrtArenaCfg({}),
+)
 
 
 def write_folded(weights: Path, output: Path) -> None:
@@ -60,6 +67,7 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.add_session_config_entry("session.use_env_allocators", "1")
         options.enable_mem_pattern = False
         options.log_severity_level = 3
         if self.provider in onnxruntime.get_available_providers():
