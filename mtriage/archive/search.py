@@ -1,6 +1,7 @@
 """Finds overlays by their marks, paths, facts and text."""
 
 import json
+from collections.abc import Callable
 from typing import Any, NotRequired, TypedDict
 
 from mtriage.archive.archive import Archive
@@ -26,12 +27,12 @@ class Match(TypedDict):
     score: float
 
 
-def subjects_of(archive: Archive) -> list[tuple[Subject, Match]]:
+def subjects_of(archive: Archive, fold: Callable[[str], str] = folded) -> list[tuple[Subject, Match]]:
     """Every overlay that was read. The matches have no score yet."""
     rows = []
     for match, text, terms, attributes, writing in json.loads(f"[{','.join(archive.gists())}]"):
-        path, facts = folded(match["id"]), match.get("provenance", {})
-        subject = Subject(path, match["tasks"], folded(text), terms, attributes, facts, folded(writing))
+        path, facts = fold(match["id"]), match.get("provenance", {})
+        subject = Subject(path, match["tasks"], fold(text), terms, attributes, facts, fold(writing))
         rows.append((subject, match))
     return rows
 

@@ -11,7 +11,6 @@ from mtriage.cli.console import say, table, warn
 from mtriage.errors import NoSuchElement, SetupError
 from mtriage.files import replacing
 from mtriage.model.results import Result
-from mtriage.plugins.options import nearest
 
 SHOWN = 40
 MOST_COMPARED = 500
@@ -22,6 +21,8 @@ def overlay_named(archive: Archive, name: str) -> Result:
     try:
         return archive.pictures([name.replace(os.sep, "/")])[0]
     except NoSuchElement as error:
+        from mtriage.plugins.options import nearest
+
         names = (json.loads(gist)[0]["id"] for gist in archive.gists())
         raise SetupError(f"{error} in {archive.folder}{nearest(name, names)}") from None
 

@@ -42,7 +42,7 @@ def traits_of(subject: Subject, unit_labels: Collection[str]) -> Traits:
 
 def similar(archive: Archive, result: Result) -> list[Similar]:
     """The other overlays, most alike first. Their paths are as they were stored."""
-    rows = subjects_of(archive)
+    rows = subjects_of(archive, fold=str)  # No query is matched, so no text need be folded.
     unit_labels = archive.labels.kind("unit").labels.keys() - {"other"}
     own_subject, own = next((subject, match) for subject, match in rows if match["id"] == result["id"])
     own_traits = [set(values) for values in traits_of(own_subject, unit_labels)]
