@@ -155,7 +155,7 @@ def test_made_up_words_are_read_at_an_angle_and_few_wrong_ones_are_certain():
             name = names[min(names, key=lambda at: abs(at - word.strokes.mean()))]
             is_right = (word.attributes["text"] or "").replace(" ", "") == name
             right, misread = right + is_right, misread + (not is_right and not word.uncertain)
-    assert right >= 30
+    assert right >= 40
     assert misread <= 8
 
 
@@ -340,12 +340,12 @@ def test_the_stages_keep_or_go_on_from_the_shipped_weights(tmp_path):
     assert sheets.sheet_stages(
         from_nothing.model_copy(update={"shares": Shares(words=1, units=1)}), PACK.catalogue
     )
-    for stage, shape in {"words": (24, 80), "units": (64, 64)}.items():
+    for stage, shape, batch in [("words", (24, 80), 8), ("units", (64, 64), 48)]:
         file, images = tmp_path / f"{stage}.onnx", np.random.default_rng(0).random((1, 1, *shape), np.float32)
         sheets.train_sheet_network(stage, recipe, PACK.catalogue, trainer, 0)
         assert file.read_bytes() == (SHIPPED / file.name).read_bytes()
         sheets.train_sheet_network(stage, recipe, PACK.catalogue, trainer, 1e-6)
-        assert loop.progress_of(tmp_path / f"{stage}.pt")[0] == 1
+        assert loop.progress_of(tmp_path / f"{stage}.pt")[0] == batch
         before, after = PACK.network(stage)(images), Network(file)(images)
         assert 0 < np.abs(after - before).mean() < 0.3 * before.std()
 

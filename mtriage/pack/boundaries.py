@@ -65,7 +65,7 @@ def find_echelon_marks(page: Page, echelons: dict[str, str]) -> list[EchelonMark
         owners[blob] = number
     for tips, start, end in gaps_of(page, blobs):
         along, width = (end - start) / abs(end - start), abs(end - start) / page.pen
-        places = (page.points - start) / along / page.pen
+        places = np.asarray((page.points - start) / along / page.pen, np.complex64)
         between = (places.real > 0.5) & (places.real < width - 0.5) & (abs(places.imag) < 1.5 + 0.12 * width)
         standing = np.unique(owners[between.any(axis=1)])
         if len(standing) and standing.min() >= 0:

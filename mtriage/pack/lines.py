@@ -113,6 +113,15 @@ def find_blocks(page: Page) -> list[Indices]:
     return sorted(groups, key=lambda group: -page.lengths[group].sum())[:MOST_BLOCKS]
 
 
+def vote_of(block: Line) -> tuple[complex, int, float]:
+    """Its best direction, 1 or -1 for mirrored, and its lead. Loose letters look upright in every way."""
+    ways = [(along, hand) for along in (block.long_axis[0], -block.long_axis[0]) for hand in (1, -1)]
+    readings = {(along, hand): block.read(Axes(along, hand * 1j * along)) for along, hand in ways}
+    *_, second, best = sorted(ways, key=lambda way: readings[way].upright)
+    lead = readings[best].upright - max(readings[second].upright, 0)
+    return *best, min(max(lead, 0), 4) * min(len(readings[best].text), 6) / 4
+
+
 def find_way_up(page: Page, groups: list[Indices]) -> Axes | None:
     """The way that most of the writing runs, on a sheet that may be turned or face down.
 
@@ -124,13 +133,7 @@ def find_way_up(page: Page, groups: list[Indices]) -> Axes | None:
     plain = (reading for reading in level if reading.upright > 2.5 and len(reading.text) > 2)
     if len(list(islice(plain, PLAINLY_UPRIGHT))) == PLAINLY_UPRIGHT:
         return Axes()
-    votes = [
-        (along, hand, np.clip(reading.upright, 0, 4) * min(len(reading.text), 6) / 4)
-        for block in blocks
-        for along in (block.long_axis[0], -block.long_axis[0])
-        for hand in (1, -1)
-        for reading in [block.read(Axes(along, hand * 1j * along))]
-    ]
+    votes = list(map(vote_of, blocks))
 
     def agreeing(right: complex, hand: int) -> list[tuple[complex, float]]:
         return [

@@ -202,8 +202,8 @@ class Wording:
                 else sheet.briefing.prefixes.get(mark.get("prefix"), mark.kind)
             )
             if label == BOUNDARY:  # What is written beside one names the units on its two sides.
-                title = f"{mark.get('echelon') or 'unknown'} level{DOUBT * mark.uncertain}"
-                groups[label].setdefault(f"{title} ({self.whereabouts(mark)})", []).append(mark)
+                level = f"{mark.get('echelon') or 'unknown'} level{DOUBT * mark.uncertain}"
+                groups[label].setdefault(f"{level} ({self.whereabouts(mark)})", []).append(mark)
             elif title := title_of(mark):
                 is_spot = self.ground and mark.kind != "line"
                 groups[label].setdefault(
